@@ -1,0 +1,71 @@
+// Growable typed arrays on cache-line boundaries. A zeroed array is empty and valid.
+#pragma once
+
+#include <stddef.h>
+
+#include "core/status.h"
+
+#define ARRAY(Type)                                                                                \
+    struct {                                                                                       \
+        Type *at; /* NOLINT(bugprone-macro-parentheses) */                                         \
+        size_t count, capacity;                                                                    \
+    }
+
+// Returns storage for `wanted` items that holds the first `kept` items of `items`. On failure it
+// returns `items` and leaves the capacity as it was.
+void *array_grown(void *items, size_t *capacity, size_t kept, size_t wanted, size_t item_size);
+void array_release(void *items);
+
+#define ARRAY_RESERVE(array, wanted)                                                               \
+    __extension__({                                                                                \
+        __typeof__(array) *reserved = &(array);                                                    \
+        size_t room = (size_t)(wanted);                                                            \
+        if (room > reserved->capacity || !reserved->at)                                            \
+            reserved->at = array_grown(reserved->at, &reserved->capacity, reserved->count, room,   \
+                                       sizeof *reserved->at);                                      \
+        reserved->at && room <= reserved->capacity ? STATUS_OK : STATUS_NO_MEMORY;                 \
+    })
+
+// New items are not initialised.
+#define ARRAY_RESIZE(array, wanted)                                                                \
+    __extension__({                                                                                \
+        size_t new_count = (size_t)(wanted);                                                       \
+        Status resized = ARRAY_RESERVE(array, new_count);                                          \
+        if (resized == STATUS_OK)                                                                  \
+            (array).count = new_count;                                                             \
+        resized;                                                                                   \
+    })
+
+// Resizes, and sets every byte of every item.
+#define ARRAY_FILL(array, wanted, byte)                                                            \
+    __extension__({                                                                                \
+        (array).count = 0;                                                                         \
+        Status filled = ARRAY_RESIZE(array, wanted);                                               \
+        if (filled == STATUS_OK)                                                                   \
+            __builtin_memset((array).at, byte, (array).count * sizeof *(array).at);                \
+        filled;                                                                                    \
+    })
+
+#define ARRAY_ZEROS(array, wanted) ARRAY_FILL(array, wanted, 0)
+
+#define ARRAY_PUSH(array, ...)                                                                     \
+    __extension__({                                                                                \
+        Status pushed = ARRAY_RESERVE(array, (array).count + 1);                                   \
+        if (pushed == STATUS_OK) {                                                                 \
+            (array).at[(array).count] = (__VA_ARGS__);                                             \
+            (array).count++;                                                                       \
+        }                                                                                          \
+        pushed;                                                                                    \
+    })
+
+#define ARRAY_COPY(array, from)                                                                    \
+    __extension__({                                                                                \
+        (array).count = 0;                                                                         \
+        Status copied = ARRAY_RESIZE(array, (from).count);                                         \
+        if (copied == STATUS_OK && (from).count)                                                   \
+            __builtin_memcpy((array).at, (from).at, (from).count * sizeof *(array).at);            \
+        copied;                                                                                    \
+    })
+
+#define ARRAY_FREE(array)                                                                          \
+    (array_release((array).at), (array).at = NULL, (array).count = (array).capacity = 0)

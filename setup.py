@@ -1,0 +1,89 @@
+"""Builds the C extension. Each `*_lanes.c` file is compiled once for each code path."""
+
+import os
+import sysconfig
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+# No contraction into fused multiply-adds: every code path must give the same bits.
+FLAGS = [
+    "-std=c17",
+    "-O3",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fvisibility=hidden",
+    "-pthread",
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-Wno-psabi",
+]
+
+
+def code_paths(platform: str) -> dict[str, list[str]]:
+    """The compiler flags of each code path that `csrc/core/dispatch.h` expects."""
+    if "x86_64" in platform or "amd64" in platform:
+        return {"scalar": [], "sse2": [], "avx2": ["-mavx2"], "avx512": ["-mavx512f"]}
+    if "aarch64" in platform or "arm64" in platform:
+        return {"scalar": [], "neon": []}
+    return {"scalar": []}
+
+
+def is_stale(target: Path) -> bool:
+    """Whether an object file is older than a file that the compiler read for it."""
+    rule = target.with_suffix(".d")
+    if not (target.exists() and rule.exists()):
+        return True
+    inputs = [Path(word) for word in rule.read_text().split()[1:] if word != "\\"]
+    built = target.stat().st_mtime
+    return any(not path.exists() or path.stat().st_mtime > built for path in inputs)
+
+
+class BuildEachCodePath(build_ext):
+    def build_extension(self, ext: Extension) -> None:
+        jobs = []
+        for source in ext.sources:
+            if str(source).endswith("_lanes.c"):
+                for name, flags in code_paths(sysconfig.get_platform()).items():
+                    jobs.append((source, name, [*flags, f"-DLANES_{name.upper()}"]))
+            else:
+                jobs.append((source, "common", []))
+
+        def compile_one(job: tuple[str, str, list[str]]) -> str:
+            source, name, flags = job
+            folder = os.path.join(self.build_temp, name)
+            (target,) = self.compiler.object_filenames([source], output_dir=folder)
+            if self.force or is_stale(Path(target)):
+                Path(target).parent.mkdir(parents=True, exist_ok=True)
+                self.compiler.compile(
+                    [source],
+                    output_dir=folder,
+                    include_dirs=ext.include_dirs,
+                    extra_postargs=[*FLAGS, *flags, "-MMD"],
+                )
+            return target
+
+        with ThreadPoolExecutor(os.cpu_count()) as workers:
+            objects = list(workers.map(compile_one, jobs))
+        library = self.get_ext_fullpath(ext.name)
+        Path(library).unlink(missing_ok=True)
+        self.compiler.link_shared_object(objects, library, extra_postargs=["-pthread"])
+
+
+setup(
+    ext_modules=[
+        Extension(
+            "muslin._core",
+            sources=sorted(str(path) for path in Path("csrc").rglob("*.c")),
+            depends=sorted(str(path) for path in Path("csrc").rglob("*.h")),
+            include_dirs=["csrc", numpy.get_include()],
+            py_limited_api=True,
+        )
+    ],
+    cmdclass={"build_ext": BuildEachCodePath},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)
