@@ -2,6 +2,8 @@
 #define BINDING_IMPORTS_NUMPY
 #include "binding/binding.h"
 
+#include <string.h>
+
 #include "core/dispatch.h"
 
 #define PARTS(PART)

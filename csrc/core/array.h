@@ -8,7 +8,7 @@
 #define ARRAY(Type)                                                                                \
     struct {                                                                                       \
         Type *at; /* NOLINT(bugprone-macro-parentheses) */                                         \
-        size_t count, capacity;                                                                    \
+        size_t count, capacity, item_size;                                                         \
     }
 
 // Returns storage for `wanted` items that holds the first `kept` items of `items`. On failure it
@@ -20,9 +20,11 @@ void array_release(void *items);
     __extension__({                                                                                \
         __typeof__(array) *reserved = &(array);                                                    \
         size_t room = (size_t)(wanted);                                                            \
-        if (room > reserved->capacity || !reserved->at)                                            \
+        if (room > reserved->capacity || !reserved->at) {                                          \
+            reserved->item_size = sizeof *reserved->at;                                            \
             reserved->at = array_grown(reserved->at, &reserved->capacity, reserved->count, room,   \
-                                       sizeof *reserved->at);                                      \
+                                       reserved->item_size);                                       \
+        }                                                                                          \
         reserved->at && room <= reserved->capacity ? STATUS_OK : STATUS_NO_MEMORY;                 \
     })
 

@@ -1,0 +1,21 @@
+// Greedy colouring: items of one colour share no vertex, so they can be solved side by side.
+#pragma once
+
+#include <stdint.h>
+
+#include "core/array.h"
+
+typedef struct {
+    int32_t colours;
+    ARRAY(int32_t) colour; // of each item
+    ARRAY(int32_t) order;  // the items, by colour and then as given
+    ARRAY(int32_t) first;  // where each colour begins in `order`, and where the last ends
+    ARRAY(uint64_t) taken; // all zero between calls
+} Colouring;
+
+// Item i has the `arity` vertices from `vertices[i * stride]` on; negative ones do not count.
+Status colouring_assign(Colouring *colouring, const int32_t *vertices, size_t stride, int arity,
+                        int32_t count, int32_t vertex_count);
+
+// Fills `order` and `first` from `colour` and `colours`.
+Status colouring_sort(Colouring *colouring);

@@ -1,0 +1,133 @@
+// Moves padded vectors between memory and lanes, by whole loads and a transpose. That is several
+// times as fast as the processors' own gather instructions.
+#pragma once
+
+#include "core/lanes.h"
+
+// A VecF as one register, for work on one vertex at a time.
+typedef float Quad __attribute__((vector_size(16), aligned(4), may_alias));
+typedef double WideQuad __attribute__((vector_size(32), aligned(8), may_alias));
+
+typedef struct {
+    Floats3 xyz;
+    Floats w;
+} Floats4;
+
+#define QUAD(vector) (*(Quad *)&(vector))
+#define WIDE_QUAD(vector) (*(WideQuad *)&(vector))
+#define NARROW(wide) __builtin_convertvector(wide, Quad)
+#define WIDEN(narrow) __builtin_convertvector(narrow, WideQuad)
+
+// The same shuffle within each group of four lanes; indices 4 to 7 mean the second operand.
+#define IN_GROUP(group, i) (4 * (group) + (i) % 4 + (i) / 4 * LANES)
+#define GROUP(g, i, j, k, l) IN_GROUP(g, i), IN_GROUP(g, j), IN_GROUP(g, k), IN_GROUP(g, l)
+#define JOIN_FOURS(a, b) __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7)
+#define PART(row, g)                                                                               \
+    __builtin_shufflevector(row, row, 4 * (g), 4 * (g) + 1, 4 * (g) + 2, 4 * (g) + 3)
+
+// Row r holds the items of lanes r, r + 4, r + 8 and r + 12, as far as the width goes.
+#if LANES == 16
+#define SHUFFLE(a, b, ...)                                                                         \
+    __builtin_shufflevector(a, b, GROUP(0, __VA_ARGS__), GROUP(1, __VA_ARGS__),                    \
+                            GROUP(2, __VA_ARGS__), GROUP(3, __VA_ARGS__))
+#define ROW(ITEM, r)                                                                               \
+    __builtin_shufflevector(JOIN_FOURS(ITEM(r), ITEM((r) + 4)),                                    \
+                            JOIN_FOURS(ITEM((r) + 8), ITEM((r) + 12)), 0, 1, 2, 3, 4, 5, 6, 7, 8,  \
+                            9, 10, 11, 12, 13, 14, 15)
+#define EACH_GROUP_BACKWARDS(DO) DO(3) DO(2) DO(1) DO(0)
+#elif LANES == 8
+#define SHUFFLE(a, b, ...)                                                                         \
+    __builtin_shufflevector(a, b, GROUP(0, __VA_ARGS__), GROUP(1, __VA_ARGS__))
+#ifdef X86
+#define ROW(ITEM, r) _mm256_set_m128(ITEM((r) + 4), ITEM(r))
+#else
+#define ROW(ITEM, r) JOIN_FOURS(ITEM(r), ITEM((r) + 4))
+#endif
+#define EACH_GROUP_BACKWARDS(DO) DO(1) DO(0)
+#elif LANES == 4
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, GROUP(0, __VA_ARGS__))
+#define ROW(ITEM, r) ITEM(r)
+#define EACH_GROUP_BACKWARDS(DO) DO(0)
+#endif
+
+#if LANES == 1
+#define TRANSPOSED(ITEM) ((Floats4){{{ITEM(0)[0]}, {ITEM(0)[1]}, {ITEM(0)[2]}}, {ITEM(0)[3]}})
+#define STORE_TRANSPOSED(value) ITEM(0) = (Quad){(value).xyz.x[0], (value).xyz.y[0], (value).xyz.z[0], (value).w[0]}
+#else
+INLINE Floats4 transpose(Floats a, Floats b, Floats c, Floats d) {
+    Floats low_ab = SHUFFLE(a, b, 0, 4, 1, 5), high_ab = SHUFFLE(a, b, 2, 6, 3, 7);
+    Floats low_cd = SHUFFLE(c, d, 0, 4, 1, 5), high_cd = SHUFFLE(c, d, 2, 6, 3, 7);
+    return (Floats4){{SHUFFLE(low_ab, low_cd, 0, 1, 4, 5), SHUFFLE(low_ab, low_cd, 2, 3, 6, 7),
+                      SHUFFLE(high_ab, high_cd, 0, 1, 4, 5)},
+                     SHUFFLE(high_ab, high_cd, 2, 3, 6, 7)};
+}
+
+#define TRANSPOSED(ITEM) transpose(ROW(ITEM, 0), ROW(ITEM, 1), ROW(ITEM, 2), ROW(ITEM, 3))
+#define STORE_GROUP(g)                                                                             \
+    ITEM(4 * (g) + 3) = PART(rows.w, g), ITEM(4 * (g) + 2) = PART(rows.xyz.z, g);                  \
+    ITEM(4 * (g) + 1) = PART(rows.xyz.y, g), ITEM(4 * (g)) = PART(rows.xyz.x, g);
+#define STORE_TRANSPOSED(value)                                                                    \
+    Floats4 rows = transpose((value).xyz.x, (value).xyz.y, (value).xyz.z, (value).w);              \
+    EACH_GROUP_BACKWARDS(STORE_GROUP)
+#endif
+
+#define ITEM(lane) QUAD(items[index[lane]])
+INLINE Floats4 f_gather4(const VecF *items, const int32_t *index) { return TRANSPOSED(ITEM); }
+
+// Where lanes name the same item the first wins, so idle lanes at the end may repeat any index.
+INLINE void f_scatter4(VecF *items, const int32_t *index, Floats4 value) {
+    STORE_TRANSPOSED(value);
+}
+#undef ITEM
+
+#define ITEM(lane) QUAD(items[lane])
+INLINE Floats4 f_load4(const VecF *items) { return TRANSPOSED(ITEM); }
+INLINE void f_store4(VecF *items, Floats4 value) { STORE_TRANSPOSED(value); }
+#undef ITEM
+
+// items[to] - items[from], subtracted in float64 so that far from the origin nothing is lost.
+#define ITEM(lane) NARROW(WIDE_QUAD(items[to[lane]]) - WIDE_QUAD(items[from[lane]]))
+INLINE Floats3 f_gather_span(const Vec *items, const int32_t *from, const int32_t *to) {
+    return TRANSPOSED(ITEM).xyz;
+}
+#undef ITEM
+
+#define ITEM(lane) NARROW(WIDE_QUAD(items[index[lane]]) - WIDE_QUAD(*origin))
+INLINE Floats3 f_gather_from(const Vec *items, const int32_t *index, const Vec *origin) {
+    return TRANSPOSED(ITEM).xyz;
+}
+#undef ITEM
+
+#if LANES == 16
+#define EACH_LANE(F) F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7), F(8), F(9), F(10), F(11), F(12), F(13), F(14), F(15)
+#elif LANES == 8
+#define EACH_LANE(F) F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7)
+#elif LANES == 4
+#define EACH_LANE(F) F(0), F(1), F(2), F(3)
+#else
+#define EACH_LANE(F) F(0)
+#endif
+
+#define ITEM(lane) items[index[lane]]
+INLINE Floats f_gather(const float *items, const int32_t *index) {
+    return (Floats){EACH_LANE(ITEM)};
+}
+#undef ITEM
+
+// Three consecutive rows of a block, from one lane on.
+INLINE Floats3 f_load3(const float rows[3][BLOCK], int lane) {
+    return (Floats3){f_load(rows[0] + lane), f_load(rows[1] + lane), f_load(rows[2] + lane)};
+}
+
+INLINE void f_store3(float rows[3][BLOCK], int lane, Floats3 value) {
+    f_store(rows[0] + lane, value.x);
+    f_store(rows[1] + lane, value.y);
+    f_store(rows[2] + lane, value.z);
+}
+
+#undef PART
+#undef ROW
+#undef GROUP
+#undef IN_GROUP
+#undef JOIN_FOURS
+#undef STORE_GROUP
