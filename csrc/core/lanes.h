@@ -72,3 +72,15 @@ INLINE Ints i_load(const int32_t *from) {
     memcpy(&loaded, from, sizeof loaded);
     return loaded;
 }
+
+// Four floats on every code path, for work on one box at a time.
+typedef float FourFloats __attribute__((vector_size(16)));
+
+INLINE FourFloats four_min(FourFloats a, FourFloats b) {
+#ifdef __SSE2__
+    return __builtin_ia32_minps(a, b);
+#else
+    __typeof__(a < b) less = a < b;
+    return (FourFloats)((less & (__typeof__(less))a) | (~less & (__typeof__(less))b));
+#endif
+}

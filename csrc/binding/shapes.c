@@ -1,0 +1,97 @@
+// Builders, transforms and normals. Each returns a new array.
+#include "binding/rows.h"
+
+#include "geometry/normals.h"
+#include "geometry/shapes.h"
+
+static PyObject *packed(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *array = NULL;
+    PyArray_Descr *type = NULL;
+    if (!PyArg_ParseTuple(arguments, "OO&", &array, PyArray_DescrConverter, &type))
+        return NULL;
+    return PyArray_FromAny(array, type, 0, 0, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST, NULL);
+}
+
+static PyObject *call_unit_circle(PyObject *Py_UNUSED(module), PyObject *angles) {
+    npy_intp count = 0;
+    const double *turns = array_rows(angles, NPY_DOUBLE, 1, &count);
+    PyObject *xy = turns ? new_rows(NPY_DOUBLE, count, 2) : NULL;
+    if (xy)
+        WITHOUT_GIL(count, unit_circle(turns, count, data_of(xy)));
+    return xy;
+}
+
+static PyObject *call_lattice_faces(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    int cols = 0, rows = 0, wrap_cols = 0, wrap_rows = 0;
+    if (!PyArg_ParseTuple(arguments, "iipp", &cols, &rows, &wrap_cols, &wrap_rows))
+        return NULL;
+    if (cols < 1 || rows < 1 || (int64_t)cols * rows > INT32_MAX)
+        return raise_status(STATUS_TOO_LARGE);
+    npy_intp count = (npy_intp)2 * (cols - !wrap_cols) * (rows - !wrap_rows);
+    PyObject *faces = new_rows(NPY_INT32, count, 3);
+    if (faces)
+        WITHOUT_GIL(count, lattice_faces(cols, rows, wrap_cols, wrap_rows, data_of(faces)));
+    return faces;
+}
+
+static PyObject *call_revolve(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Rows profile = {NPY_DOUBLE, 2, 0, NULL}, circle = profile;
+    if (!PyArg_ParseTuple(arguments, "O&O&", as_rows, &profile, as_rows, &circle))
+        return NULL;
+    npy_intp count = profile.count * circle.count;
+    PyObject *points = new_rows(NPY_DOUBLE, count, 3);
+    if (points)
+        WITHOUT_GIL(count,
+                    revolve(profile.at, profile.count, circle.at, circle.count, data_of(points)));
+    return points;
+}
+
+static PyObject *call_transform_points(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *transform = NULL;
+    Rows points = POINT_ROWS;
+    if (!PyArg_ParseTuple(arguments, "OO&", &transform, as_rows, &points))
+        return NULL;
+    const double *matrix = array_exactly(transform, NPY_DOUBLE, 16);
+    PyObject *moved = matrix ? new_rows(NPY_DOUBLE, points.count, 3) : NULL;
+    bool finite = false;
+    if (moved)
+        WITHOUT_GIL(points.count,
+                    finite = transform_points(matrix, points.at, points.count, data_of(moved)));
+    return or_none(moved, finite);
+}
+
+static PyObject *call_vertex_normals(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Rows points = POINT_ROWS;
+    PyObject *indices = NULL;
+    Py_ssize_t count = 0;
+    int by_angle = 0;
+    if (!PyArg_ParseTuple(arguments, "O&nO!p", as_rows, &points, &count, &PyArray_Type, &indices,
+                          &by_angle))
+        return NULL;
+    bool wide = PyArray_TYPE((PyArrayObject *)indices) != NPY_INT32, valid = true;
+    Rows faces = {wide ? NPY_INT64 : NPY_INT32, 3, 0, NULL};
+    PyObject *result = as_rows(indices, &faces) ? new_rows(NPY_DOUBLE, points.count, 3) : NULL;
+    if (!result)
+        return NULL;
+    if (count <= 0)
+        return or_none(result, faces.count == 0);
+    FaceList list = {faces.at, faces.count, wide};
+    double *normals = data_of(result);
+    for (npy_intp first = 0; valid && first + count <= points.count; first += count)
+        WITHOUT_GIL(faces.count, valid = vertex_normals((double *)points.at + 3 * first, count,
+                                                        list, by_angle, normals + 3 * first));
+    return or_none(result, valid);
+}
+
+int bind_shapes(PyObject *module) {
+    static PyMethodDef methods[] = {
+        {"packed", packed, METH_VARARGS, "The array aligned and contiguous, copied if need be."},
+        {"unit_circle", call_unit_circle, METH_O, "The cosine and sine of angles in turns."},
+        {"lattice_faces", call_lattice_faces, METH_VARARGS, "Two faces for each lattice cell."},
+        {"revolve", call_revolve, METH_VARARGS, "Rings of points about the z axis."},
+        {"transform_points", call_transform_points, METH_VARARGS, "None if any overflows."},
+        {"vertex_normals", call_vertex_normals, METH_VARARGS, "None if the input is bad."},
+        {0},
+    };
+    return PyModule_AddFunctions(module, methods);
+}
