@@ -38,6 +38,14 @@ static inline PyObject *or_none(PyObject *result, bool valid) {
     Py_RETURN_NONE;
 }
 
+// Drops the result of work that failed, and raises the error that fits.
+static inline PyObject *or_raise(PyObject *result, Status status) {
+    if (status == STATUS_OK)
+        return result;
+    Py_XDECREF(result);
+    return raise_status(status);
+}
+
 // Small work keeps the GIL, since getting it back from a busy thread takes milliseconds.
 #define WITHOUT_GIL(items, ...)                                                                    \
     do {                                                                                           \

@@ -4,9 +4,11 @@ from ._machine import apply_simd_setting, build_info
 from .mesh import Mesh
 from .normals import vertex_normals
 from .shapes import box, capsule, disc, grid, sphere, torus
+from .welding import MeshBuilder, weld
 
 __all__ = [
     "Mesh",
+    "MeshBuilder",
     "box",
     "build_info",
     "capsule",
@@ -15,6 +17,7 @@ __all__ = [
     "sphere",
     "torus",
     "vertex_normals",
+    "weld",
 ]
 
 apply_simd_setting()

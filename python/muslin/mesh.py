@@ -1,5 +1,6 @@
 """The triangle mesh, and its transforms."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol
@@ -89,6 +90,29 @@ class Mesh:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Mesh, (self._vertices, self._faces, self.uv)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str], scale: float = 1, up: str | None = None) -> "Mesh":
+        """Read an OBJ, PLY, STL or GLB file, keeping the order and count of its vertices.
+
+        ``scale`` is the file's unit in metres. ``up`` is the file's up axis, ``"y"`` or ``"z"``;
+        None means y for GLB and z otherwise. STL is welded, and polygons are triangulated.
+        """
+        from .io.mesh_files import load_mesh
+
+        return load_mesh(path, scale, up)
+
+    def save(self, path: str | os.PathLike[str], up: str | None = None) -> None:
+        """Write an OBJ, PLY, STL or GLB file, whole or not at all. ``up`` is as for `load`."""
+        from .io.mesh_files import save_mesh
+
+        save_mesh(self, path, up)
+
+    def welded(self, tolerance: float = 0.0) -> "Mesh":
+        """The mesh with vertices within ``tolerance`` merged, less the faces that collapse."""
+        from .welding import welded_mesh
+
+        return welded_mesh(self._vertices, self._faces, self.uv, tolerance)
 
     def transformed(self, transform: ArrayLike) -> "Mesh":
         """The mesh under a 4x4 matrix. Mirroring reverses the faces, so normals stay outward."""

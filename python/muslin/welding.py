@@ -1,0 +1,83 @@
+"""Merging points that coincide."""
+
+from array import array
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._checks import Floats, Indices, finite_array, number, real_array, vector
+from .mesh import MAX_ELEMENTS, Mesh, MeshLike, as_mesh, check_size, trusted_mesh
+
+
+def weld(points: ArrayLike, tolerance: float = 0.0) -> tuple[Floats, Indices]:
+    """``(unique, index)`` for (k,3) points, so that ``unique[index]`` is within the tolerance.
+
+    Each point joins the first kept point within ``tolerance`` of it, or else is kept as it is.
+    """
+    given = real_array("points", points, (None, 3))
+    check_size("points", len(given), 3 * MAX_ELEMENTS)
+    result = _core.weld(_core.packed(given, np.float64), _tolerance(tolerance))
+    # The core only notices a point that is not finite; the check finds it and names it.
+    return result or weld(finite_array("points", given), tolerance)
+
+
+def welded_mesh(vertices: Floats, faces: Indices, uv: Floats | None, tolerance: float) -> Mesh:
+    """The mesh with its vertices welded, less the faces that this collapses."""
+    unique, index = weld(vertices, tolerance)
+    faces = index.take(faces)
+    a, b, c = faces.T
+    whole = (a != b) & (b != c) & (c != a)
+    if whole.all():
+        return trusted_mesh(unique, faces, uv)
+    return trusted_mesh(unique, faces[whole], None if uv is None else uv[whole])
+
+
+class MeshBuilder:
+    """Collects triangles and meshes into one mesh, in which shared corners are one vertex.
+
+    Corners within ``tolerance`` count as shared. The result has uv if every part had.
+    """
+
+    def __init__(self, tolerance: float = 0.0) -> None:
+        self._tolerance = _tolerance(tolerance)
+        self._points = array("d")
+        self._corners = array("i")
+        self._uv = array("d")
+
+    def add_triangle(
+        self, a: ArrayLike, b: ArrayLike, c: ArrayLike, uv: ArrayLike | None = None
+    ) -> None:
+        """Add the triangle with these (3,) corners, and with (3,2) ``uv`` if given."""
+        points = vector("a", a).tobytes() + vector("b", b).tobytes() + vector("c", c).tobytes()
+        corner_uv = b"" if uv is None else finite_array("uv", uv, (3, 2)).tobytes()
+        first = self._make_room(3, 1)
+        self._points.frombytes(points)
+        self._corners.extend((first, first + 1, first + 2))
+        self._uv.frombytes(corner_uv)
+
+    def add_mesh(self, mesh: MeshLike) -> None:
+        """Add all the vertices and faces of a mesh."""
+        part = as_mesh("mesh", mesh)
+        first = self._make_room(len(part.vertices), len(part.faces))
+        self._points.frombytes(part.vertices.tobytes())
+        self._corners.frombytes((part.faces + np.int32(first)).tobytes())
+        if part.uv is not None:
+            self._uv.frombytes(part.uv.tobytes())
+
+    def build(self) -> Mesh:
+        """The mesh so far, less faces whose corners merged. More may be added afterwards."""
+        faces = np.array(self._corners, np.int32).reshape(-1, 3)
+        has_uv = len(self._uv) == 2 * len(self._corners) > 0
+        uv = np.array(self._uv).reshape(-1, 3, 2) if has_uv else None
+        return welded_mesh(np.array(self._points).reshape(-1, 3), faces, uv, self._tolerance)
+
+    def _make_room(self, points: int, faces: int) -> int:
+        first = len(self._points) // 3
+        check_size("corners in the builder", first + points, 3 * MAX_ELEMENTS)
+        check_size("faces in the builder", len(self._corners) // 3 + faces)
+        return first
+
+
+def _tolerance(value: float) -> float:
+    return number("tolerance", value, at_least=0, at_most=1e300)
