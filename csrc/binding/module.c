@@ -6,7 +6,7 @@
 
 #include "core/dispatch.h"
 
-#define PARTS(PART) PART(shapes) PART(remesh)
+#define PARTS(PART) PART(shapes) PART(torn) PART(remesh)
 
 #define DECLARE_PART(name) int bind_##name(PyObject *module);
 PARTS(DECLARE_PART)
