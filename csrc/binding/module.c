@@ -6,7 +6,8 @@
 
 #include "core/dispatch.h"
 
-#define PARTS(PART) PART(shapes) PART(torn) PART(remesh)
+#define PARTS(PART)                                                                                \
+    PART(shapes) PART(torn) PART(remesh) PART(building) PART(controls) PART(stepping) PART(reading)
 
 #define DECLARE_PART(name) int bind_##name(PyObject *module);
 PARTS(DECLARE_PART)

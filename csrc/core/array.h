@@ -25,7 +25,7 @@ void array_release(void *items);
             reserved->at = array_grown(reserved->at, &reserved->capacity, reserved->count, room,   \
                                        reserved->item_size);                                       \
         }                                                                                          \
-        reserved->at && room <= reserved->capacity ? STATUS_OK : STATUS_NO_MEMORY;                 \
+        reserved->at &&room <= reserved->capacity ? STATUS_OK : STATUS_NO_MEMORY;                  \
     })
 
 // New items are not initialised.
@@ -60,14 +60,23 @@ void array_release(void *items);
         pushed;                                                                                    \
     })
 
-#define ARRAY_COPY(array, from)                                                                    \
-    __extension__({                                                                                \
-        (array).count = 0;                                                                         \
-        Status copied = ARRAY_RESIZE(array, (from).count);                                         \
-        if (copied == STATUS_OK && (from).count)                                                   \
-            __builtin_memcpy((array).at, (from).at, (from).count * sizeof *(array).at);            \
-        copied;                                                                                    \
-    })
+#define ARRAY_COPY(array, from) ((array).count = 0, ARRAY_EXTEND(array, from))
 
 #define ARRAY_FREE(array)                                                                          \
     (array_release((array).at), (array).at = NULL, (array).count = (array).capacity = 0)
+
+#define ARRAY_SWAP(a, b)                                                                           \
+    __extension__({                                                                                \
+        __typeof__(a) held = (a);                                                                  \
+        (a) = (__typeof__(a)){(b).at, (b).count, (b).capacity, (b).item_size};                     \
+        (b) = (__typeof__(b)){held.at, held.count, held.capacity, held.item_size};                 \
+    })
+
+#define ARRAY_EXTEND(array, more)                                                                  \
+    __extension__({                                                                                \
+        size_t had = (array).count;                                                                \
+        Status extended = ARRAY_RESIZE(array, had + (more).count);                                 \
+        if (extended == STATUS_OK && (more).count)                                                 \
+            __builtin_memcpy((array).at + had, (more).at, (more).count * sizeof *(array).at);      \
+        extended;                                                                                  \
+    })

@@ -33,20 +33,20 @@ Status colouring_assign(Colouring *colouring, const int32_t *vertices, size_t st
             for (int k = 0; k < arity; k++)
                 taken[max_int(vertices[item * stride + k], -1)] = 0;
     }
-    colouring->colours = colours;
-    return colouring_sort(colouring);
+    return colouring_sort(colouring, colours);
 }
 
-Status colouring_sort(Colouring *colouring) {
+Status colouring_sort(Colouring *colouring, int32_t colours) {
     size_t count = colouring->colour.count;
-    TRY(ARRAY_ZEROS(colouring->first, colouring->colours + 2));
+    TRY(ARRAY_ZEROS(colouring->first, colours + 2));
     TRY(ARRAY_RESIZE(colouring->order, count));
     int32_t *first = colouring->first.at;
     for (size_t item = 0; item < count; item++)
         first[colouring->colour.at[item] + 2]++;
-    for (int32_t colour = 0; colour < colouring->colours; colour++)
+    for (int32_t colour = 0; colour < colours; colour++)
         first[colour + 2] += first[colour + 1];
     for (size_t item = 0; item < count; item++)
         colouring->order.at[first[colouring->colour.at[item] + 1]++] = (int32_t)item;
+    colouring->first.count--;
     return STATUS_OK;
 }

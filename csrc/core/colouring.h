@@ -6,10 +6,9 @@
 #include "core/array.h"
 
 typedef struct {
-    int32_t colours;
     ARRAY(int32_t) colour; // of each item
     ARRAY(int32_t) order;  // the items, by colour and then as given
-    ARRAY(int32_t) first;  // where each colour begins in `order`, and where the last ends
+    ARRAY(int32_t) first;  // where each colour begins in `order`, and then the total
     ARRAY(uint64_t) taken; // all zero between calls
 } Colouring;
 
@@ -17,5 +16,9 @@ typedef struct {
 Status colouring_assign(Colouring *colouring, const int32_t *vertices, size_t stride, int arity,
                         int32_t count, int32_t vertex_count);
 
-// Fills `order` and `first` from `colour` and `colours`.
-Status colouring_sort(Colouring *colouring);
+// Fills `order` and `first` from `colour`.
+Status colouring_sort(Colouring *colouring, int32_t colours);
+
+static inline int32_t colour_count(const Colouring *colouring) {
+    return (int32_t)colouring->first.count - 1;
+}

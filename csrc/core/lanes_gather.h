@@ -52,7 +52,8 @@ typedef struct {
 
 #if LANES == 1
 #define TRANSPOSED(ITEM) ((Floats4){{{ITEM(0)[0]}, {ITEM(0)[1]}, {ITEM(0)[2]}}, {ITEM(0)[3]}})
-#define STORE_TRANSPOSED(value) ITEM(0) = (Quad){(value).xyz.x[0], (value).xyz.y[0], (value).xyz.z[0], (value).w[0]}
+#define STORE_TRANSPOSED(value)                                                                    \
+    ITEM(0) = (Quad) { (value).xyz.x[0], (value).xyz.y[0], (value).xyz.z[0], (value).w[0] }
 #else
 INLINE Floats4 transpose(Floats a, Floats b, Floats c, Floats d) {
     Floats low_ab = SHUFFLE(a, b, 0, 4, 1, 5), high_ab = SHUFFLE(a, b, 2, 6, 3, 7);
@@ -93,13 +94,15 @@ INLINE Floats3 f_gather_span(const Vec *items, const int32_t *from, const int32_
 #undef ITEM
 
 #define ITEM(lane) NARROW(WIDE_QUAD(items[index[lane]]) - WIDE_QUAD(*origin))
-INLINE Floats3 f_gather_from(const Vec *items, const int32_t *index, const Vec *origin) {
-    return TRANSPOSED(ITEM).xyz;
+INLINE Floats4 f_gather_from(const Vec *items, const int32_t *index, const Vec *origin) {
+    return TRANSPOSED(ITEM);
 }
 #undef ITEM
 
 #if LANES == 16
-#define EACH_LANE(F) F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7), F(8), F(9), F(10), F(11), F(12), F(13), F(14), F(15)
+#define EACH_LANE(F)                                                                               \
+    F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7), F(8), F(9), F(10), F(11), F(12), F(13), F(14), \
+        F(15)
 #elif LANES == 8
 #define EACH_LANE(F) F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7)
 #elif LANES == 4
@@ -113,6 +116,57 @@ INLINE Floats f_gather(const float *items, const int32_t *index) {
     return (Floats){EACH_LANE(ITEM)};
 }
 #undef ITEM
+
+typedef struct {
+    Doubles3 xyz;
+    Doubles w;
+} Doubles4;
+
+// Gathers items[index[0]], items[index[stride]] and so on, half a vector at a time.
+INLINE Doubles4 d_gather4(const Vec *items, const int32_t *index, ptrdiff_t stride) {
+#if DOUBLE_LANES == 1
+    (void)stride;
+    Vec item = items[index[0]];
+    return (Doubles4){{{item.x}, {item.y}, {item.z}}, {item.w}};
+#else
+    typedef double Half __attribute__((vector_size(16), aligned(8), may_alias));
+#define HALF(lane, half) ((const Half *)&items[index[(lane) * stride]])[half]
+#define TWO(lane, half)                                                                            \
+    __builtin_shufflevector(HALF(lane, half), HALF((lane) + 2, half), 0, 1, 2, 3)
+#if DOUBLE_LANES == 2
+#define HALVES HALF
+#define FIRSTS 0, 2
+#define SECONDS 1, 3
+#elif DOUBLE_LANES == 4
+#ifdef X86
+#define HALVES(lane, half) _mm256_set_m128d(HALF((lane) + 2, half), HALF(lane, half))
+#else
+#define HALVES TWO
+#endif
+#define FIRSTS 0, 4, 2, 6
+#define SECONDS 1, 5, 3, 7
+#else
+#define HALVES(lane, half) JOIN_FOURS(TWO(lane, half), TWO((lane) + 4, half))
+#define FIRSTS 0, 8, 2, 10, 4, 12, 6, 14
+#define SECONDS 1, 9, 3, 11, 5, 13, 7, 15
+#endif
+    Doubles even_xy = HALVES(0, 0), odd_xy = HALVES(1, 0);
+    Doubles even_zw = HALVES(0, 1), odd_zw = HALVES(1, 1);
+    return (Doubles4){{__builtin_shufflevector(even_xy, odd_xy, FIRSTS),
+                       __builtin_shufflevector(even_xy, odd_xy, SECONDS),
+                       __builtin_shufflevector(even_zw, odd_zw, FIRSTS)},
+                      __builtin_shufflevector(even_zw, odd_zw, SECONDS)};
+#undef HALF
+#undef TWO
+#undef HALVES
+#undef FIRSTS
+#undef SECONDS
+#endif
+}
+
+#define EACH_BIT(bit, mask)                                                                        \
+    for (uint32_t bit##_left = (mask), bit; bit##_left && ((bit) = __builtin_ctz(bit##_left), 1);  \
+         bit##_left &= bit##_left - 1)
 
 // Three consecutive rows of a block, from one lane on.
 INLINE Floats3 f_load3(const float rows[3][BLOCK], int lane) {

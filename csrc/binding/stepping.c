@@ -1,0 +1,126 @@
+// Steps scenes with the GIL released, taking it back now and then to look for Ctrl-C.
+#include "binding/handle.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "core/clock.h"
+#include "core/pool.h"
+
+#define SIGNAL_INTERVAL 0.05
+
+// Bits above the status in what a step returns.
+enum { NOTE_CROSSED = 1 << 8, NOTE_STRAINED = 1 << 9, NOTE_SETTLED = 1 << 10 };
+
+typedef struct {
+    Handle *handle;
+    int outcome;
+} Job;
+
+typedef struct {
+    Job *jobs;
+    double seconds, next_look;
+    bool settling;
+    pthread_t caller;
+    PyThreadState *thread;
+    atomic_bool interrupted;
+} Run;
+
+static bool interrupted(void *context) {
+    Run *run = context;
+    if (!run->interrupted && pthread_equal(pthread_self(), run->caller) &&
+        clock_seconds() > run->next_look) {
+        PyEval_RestoreThread(run->thread);
+        run->interrupted = PyErr_CheckSignals() < 0;
+        run->thread = PyEval_SaveThread();
+        run->next_look = clock_seconds() + SIGNAL_INTERVAL;
+    }
+    return run->interrupted;
+}
+
+static void run_jobs(void *context, int64_t begin, int64_t end) {
+    Run *run = context;
+    for (Job *job = run->jobs + begin; job < run->jobs + end; job++) {
+        Solver *solver = &job->handle->solver;
+        const Settings *settings = &solver->controls.settings;
+        bool settled = false;
+        solver->interrupted = interrupted, solver->interrupt_context = run;
+        job->outcome = run->interrupted ? STATUS_INTERRUPTED
+                       : run->settling  ? solver_settle(solver, run->seconds, &settled)
+                                        : solver_step(solver, run->seconds);
+        if (job->outcome != STATUS_OK)
+            continue;
+        const Stats *stats = &solver->state.stats;
+        job->outcome =
+            (stats->started_crossed ? NOTE_CROSSED : 0) | (settled ? NOTE_SETTLED : 0) |
+            (stats->strain_error > settings->tolerance && settings->substeps == 0 ? NOTE_STRAINED
+                                                                                  : 0);
+    }
+}
+
+// Returns false, with the exception set, after an interrupt.
+static bool run_all(Job *jobs, size_t count, double seconds, bool settling, int threads) {
+    for (size_t index = 0; index < count; index++)
+        jobs[index].handle->busy = true;
+    Run run = {jobs,     seconds,        clock_seconds() + SIGNAL_INTERVAL,
+               settling, pthread_self(), PyEval_SaveThread(),
+               false};
+    pool_run(threads, run_jobs, &run, (int64_t)count, 1);
+    PyEval_RestoreThread(run.thread);
+    for (size_t index = 0; index < count; index++) {
+        jobs[index].handle->busy = false;
+        handle_keep_torn(jobs[index].handle);
+    }
+    return !PyErr_Occurred();
+}
+
+static PyObject *step(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Job job = {0};
+    double seconds;
+    int settling = 0;
+    if (!PyArg_ParseTuple(arguments, "O&d|p", handle_from, &job.handle, &seconds, &settling) ||
+        !run_all(&job, 1, seconds, settling, 1))
+        return NULL;
+    return PyLong_FromLong(job.outcome);
+}
+
+static PyObject *step_many(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *handles, *outcomes = NULL;
+    double seconds;
+    int threads;
+    ARRAY(Job) jobs = {0};
+    if (!PyArg_ParseTuple(arguments, "O!di", &PyTuple_Type, &handles, &seconds, &threads))
+        return NULL;
+    if (ARRAY_ZEROS(jobs, PyTuple_Size(handles)) != STATUS_OK)
+        return PyErr_NoMemory();
+    size_t read = 0;
+    while (read < jobs.count &&
+           handle_from(PyTuple_GetItem(handles, (Py_ssize_t)read), &jobs.at[read].handle))
+        read++;
+    if (read == jobs.count && run_all(jobs.at, jobs.count, seconds, false, threads))
+        outcomes = PyList_New((Py_ssize_t)jobs.count);
+    for (size_t index = 0; outcomes && index < jobs.count; index++) {
+        PyObject *outcome = PyLong_FromLong(jobs.at[index].outcome);
+        if (!outcome || PyList_SetItem(outcomes, (Py_ssize_t)index, outcome) < 0)
+            Py_CLEAR(outcomes);
+    }
+    ARRAY_FREE(jobs);
+    return outcomes;
+}
+
+static PyMethodDef methods[] = {
+    {"step", step, METH_VARARGS, "Steps or settles a solver, and returns its status and notes."},
+    {"step_many", step_many, METH_VARARGS, "Steps distinct solvers side by side."},
+    {0},
+};
+
+int bind_stepping(PyObject *module) {
+    if (PyModule_AddIntMacro(module, STATUS_NO_MEMORY) < 0 ||
+        PyModule_AddIntMacro(module, STATUS_TOO_MANY_SUBSTEPS) < 0 ||
+        PyModule_AddIntMacro(module, STATUS_NOT_FINITE) < 0 ||
+        PyModule_AddIntMacro(module, NOTE_CROSSED) < 0 ||
+        PyModule_AddIntMacro(module, NOTE_STRAINED) < 0 ||
+        PyModule_AddIntMacro(module, NOTE_SETTLED) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, methods);
+}

@@ -1,0 +1,99 @@
+#include "contact/envelope.h"
+
+#include "contact/search.h"
+
+// A list is made to last while things pass this many faces, or this many outer steps.
+#define FACES_PER_WINDOW 1.5
+#define STEPS_PER_WINDOW 32.0
+
+double envelope_passing_rate(const Contact *contact) {
+    const Sheets *sheets = contact->step.sheets;
+    Quad low = QUAD(contact->step.velocity[0]), high = low;
+    if (contact->obstacles.count)
+        low = high = (Quad){0};
+    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++)
+        for (int axis = 0; axis < 4; axis++) {
+            low[axis] = min_float(low[axis], QUAD(contact->step.velocity[vertex])[axis]);
+            high[axis] = max_float(high[axis], QUAD(contact->step.velocity[vertex])[axis]);
+        }
+    double spacing = INFINITY;
+    for (size_t index = 0; index < sheets->layers.count; index++)
+        spacing = min_double(spacing, sheets->layers.at[index].spacing);
+    Vec range = vec(high[0] - low[0], high[1] - low[1], high[2] - low[2]);
+    return (vec_length(range) + contact->obstacle_speed) / spacing;
+}
+
+static void place_for_search(Contact *contact, bool afresh) {
+    const ContactStep *step = &contact->step;
+    double share = (contact->state.window - contact->state.age) / step->dt;
+    for (size_t index = 0; index < contact->obstacles.count; index++) {
+        Obstacle *obstacle = &contact->obstacles.at[index];
+        if (!obstacle->shape || (obstacle->bounded && !obstacle->moves))
+            continue;
+        for (size_t own = 0; own < obstacle->shape->index.count; own++)
+            contact->near[obstacle->first_vertex + own] =
+                contact->from[obstacle->first_vertex + own];
+        if (obstacle->bounded && !afresh)
+            continue;
+        obstacle_place(obstacle, obstacle->moves ? min_double(step->from + share, 1) : 1,
+                       obstacle->radius + obstacle_swerve(obstacle, share), contact->far);
+        obstacle->bounded = false;
+    }
+}
+
+void envelope_look(Contact *contact) {
+    DISPATCH(envelope_promise)(contact);
+    place_for_search(contact, false);
+}
+
+static Status search_stale(Contact *contact, bool afresh) {
+    DISPATCH(envelope_promise)(contact);
+    place_for_search(contact, afresh);
+    for (int kind = 0; kind < PAIR_KINDS; kind++) {
+        Pairs *pairs = &contact->state.pairs[kind];
+        size_t kept = 0;
+        for (size_t index = 0; !afresh && index < pairs->count; index++) {
+            pairs->at[kept] = pairs->at[index];
+            kept += !(pair_marks(contact, &pairs->at[index]) & STALE);
+        }
+        pairs->count = kept;
+    }
+    TRY(DISPATCH(search_pairs)(contact));
+    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++)
+        contact->marks[vertex] &= ~STALE;
+    return STATUS_OK;
+}
+
+static Status search_afresh(Contact *contact) {
+    ContactState *state = &contact->state;
+    const ContactStep *step = &contact->step;
+    double steps = FACES_PER_WINDOW / (envelope_passing_rate(contact) * step->length + 1e-9);
+    state->window = floor(clamp_double(steps, 2, STEPS_PER_WINDOW)) * step->length;
+    // Nobody knows yet where the colliders go in the next step.
+    if (contact->any_moves)
+        state->window = min_double(state->window, (1 - step->from) * step->dt);
+    state->age = 0, state->listed = true, state->list_moves = contact->any_moves;
+    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++)
+        contact->marks[vertex] |= STALE;
+    return search_stale(contact, true);
+}
+
+Status envelope_renew(Contact *contact) {
+    const ContactState *state = &contact->state;
+    if (!state->listed || state->age + contact->step.length > state->window * (1 + 1e-9))
+        return search_afresh(contact);
+    // A list that came with a restored state is here before the colliders' trees are.
+    for (size_t index = 0; index < contact->obstacles.count; index++)
+        if (contact->obstacles.at[index].shape && !contact->obstacles.at[index].bounded) {
+            envelope_look(contact);
+            return DISPATCH(search_patches)(contact);
+        }
+    return STATUS_OK;
+}
+
+Status envelope_cover(Contact *contact, uint8_t only) {
+    int32_t broken = DISPATCH(envelope_check)(contact, only);
+    if (broken > cloth_vertices(contact) / 4)
+        return search_afresh(contact);
+    return broken ? search_stale(contact, false) : STATUS_OK;
+}

@@ -1,0 +1,99 @@
+#include "contact/expel.h"
+
+#include "contact/touches.h"
+
+typedef struct {
+    Pair pair;
+    double weights[4], distance, height; // the height is over the face's plane
+    Vec gap;
+} Closest;
+
+// Of faces that are equally near, as at an edge, the one most square on tells the side.
+static void consider_patch(const Contact *contact, const Patch *patch, int32_t base,
+                           Closest *best) {
+    for (int lane = 0; lane < patch->count; lane++) {
+        Pair pair = {{best->pair.vertex[0], base + patch->corner[0][lane],
+                      base + patch->corner[1][lane], base + patch->corner[2][lane]}};
+        Doubles3 points[4];
+        Doubles pads[4];
+        gather_pair(contact->from, &pair, points, pads);
+        Nearest nearest = nearest_points(VERTEX_FACE, points);
+        double distance = sqrt(d_dot3(nearest.gap, nearest.gap)[0]);
+        if (distance > best->distance * (1 + 1e-9))
+            continue;
+        double height = d_dot3(nearest.gap, d_unit(pair_normal(VERTEX_FACE, points)))[0];
+        if (distance < best->distance * (1 - 1e-9) || fabs(height) > fabs(best->height))
+            *best = (Closest){pair,
+                              {1, nearest.weight[1][0], nearest.weight[2][0], nearest.weight[3][0]},
+                              distance,
+                              height,
+                              lane_vec(nearest.gap, 0)};
+    }
+}
+
+static bool is_inside(const Contact *contact, const Obstacle *obstacle, int32_t vertex,
+                      Closest *best) {
+    Vec place = vec_sub(contact->from[vertex], obstacle->origin);
+    Bounds point = bounds_moved((Bounds){0}, place, 0);
+    if (!bounds_overlap(obstacle->tree.nodes.at, &point))
+        return false;
+    *best = (Closest){{{vertex}}, .distance = INFINITY};
+    for (double reach = vertex_layer(contact, vertex)->spacing / 4; reach < INFINITY; reach *= 2) {
+        BoxQuery query;
+        box_query_begin(&query, &obstacle->tree, &obstacle->shape->hierarchy,
+                        bounds_moved((Bounds){0}, place, reach));
+        for (int32_t index; (index = box_query_next(&query)) >= 0;)
+            consider_patch(contact, &obstacle->shape->surface.patches.at[index],
+                           obstacle->first_vertex, best);
+        if (best->distance <= reach)
+            break;
+    }
+    return best->height < 0 && best->distance > COINCIDENT;
+}
+
+static Status expel_vertex(Contact *contact, int32_t vertex, bool *inside) {
+    for (size_t index = 0; index < contact->obstacles.count; index++) {
+        const Obstacle *obstacle = &contact->obstacles.at[index];
+        Closest closest;
+        if (!contact->state.entered.at[index] || !obstacle->shape->solid ||
+            !is_inside(contact, obstacle, vertex, &closest))
+            continue;
+        *inside = true;
+        Touch touch;
+        if (!touch_make(contact, &touch, &closest.pair, closest.weights,
+                        vec_scale(closest.gap, -1 / closest.distance), -closest.distance))
+            continue;
+        touch.untangles = true;
+        TRY(ARRAY_PUSH(contact->work.touches, touch));
+    }
+    return STATUS_OK;
+}
+
+Status expel_from_meshes(Contact *contact, int32_t *count) {
+    const Surface *surface = &contact->step.sheets->surface;
+    uint8_t *crossed = contact->state.crossed.at;
+    __typeof__(contact->work.sequence) *queue = &contact->work.sequence;
+    queue->count = 0;
+    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++)
+        if (crossed[vertex] & (CROSSES_MESH | INSIDE_MESH)) {
+            crossed[vertex] &= ~INSIDE_MESH, contact->marks[vertex] |= QUEUED;
+            TRY(ARRAY_PUSH(*queue, vertex));
+        }
+    for (size_t next = 0; next < queue->count; next++) {
+        int32_t vertex = queue->at[next];
+        bool inside = false;
+        TRY(expel_vertex(contact, vertex, &inside));
+        if (!inside)
+            continue;
+        crossed[vertex] |= INSIDE_MESH | CROSSES_MESH, ++*count;
+        EACH_FAN_SLOT(slot, surface, vertex) {
+            for (int turn = 1; turn < 3; turn++) {
+                int32_t neighbour = *slot_vertex(surface, slot_turn(*slot, turn));
+                if (!(contact->marks[neighbour] & QUEUED))
+                    TRY(ARRAY_PUSH(*queue, neighbour));
+                contact->marks[neighbour] |= QUEUED;
+            }
+        }
+    }
+    return STATUS_OK;
+}

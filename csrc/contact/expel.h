@@ -1,0 +1,7 @@
+// Draws cloth out of the closed meshes that it has entered, each vertex to the nearest surface.
+#pragma once
+
+#include "contact/contact.h"
+
+// Starts from the vertices that cross a mesh or were inside one, and follows the cloth inward.
+Status expel_from_meshes(Contact *contact, int32_t *inside);

@@ -1,0 +1,188 @@
+// The second half of the search: which vertices, edges and faces of two patches may meet.
+#include "contact/search.h"
+#include "contact/sweep_lanes.h"
+#include "core/pool.h"
+
+enum { VERTICES, EDGES, FACES, PATCH_PAIRS_PER_CHUNK = 64 };
+
+static int count_bits(const uint16_t masks[3]) {
+    return __builtin_popcountll(masks[0] | (uint64_t)masks[1] << 16 | (uint64_t)masks[2] << 32);
+}
+
+static Status reserve_features(Contact *contact) {
+    ContactWork *work = &contact->work;
+    for (size_t index = 0; index < work->open_list.count; index++)
+        work->opened.at[work->open_list.at[index]] = -1;
+    work->open_list.count = work->open_patches.count = 0;
+    int32_t total = 0, base;
+    for (size_t index = 0; index < 2 * work->patch_pairs.count; index++) {
+        int32_t own = work->patch_pairs.at[index / 2].patch[index % 2];
+        if (work->opened.at[own] >= 0)
+            continue;
+        const Patch *patch = any_patch(contact, own, &base);
+        int32_t edges = total + blocks_for(count_bits(patch->owns_corner));
+        int32_t faces = edges + blocks_for(count_bits(patch->owns_side));
+        TRY(ARRAY_PUSH(work->open_patches, (OpenPatch){{total, edges, faces, faces + 1}}));
+        TRY(ARRAY_PUSH(work->open_list, own));
+        work->opened.at[own] = (int32_t)work->open_list.count - 1;
+        total = faces + 1;
+    }
+    work->features.count = 0;
+    return ARRAY_RESIZE(work->features, total);
+}
+
+INLINE void store_boxes(BoxBlock *block, int lane, WideBox box) {
+    f_store3(block->low, lane, box.low);
+    f_store3(block->high, lane, box.high);
+}
+
+INLINE void name_feature(const Contact *contact, FeatureBlock *block, int lane, int k,
+                         int32_t vertex) {
+    block->vertex[k][lane] = vertex;
+    block->kin[k][lane] = vertex < 0 ? vertex : contact->step.sheets->kin.at[vertex];
+    block->stale |= (uint32_t)(contact->marks[vertex] & STALE) << lane;
+    block->live |= 1U << lane;
+}
+
+static void open_patches(void *context, int64_t begin, int64_t end) {
+    Contact *contact = context;
+    ContactWork *work = &contact->work;
+    for (int64_t index = begin; index < end; index++) {
+        int32_t base, own = work->open_list.at[index];
+        const Patch *patch = any_patch(contact, own, &base);
+        const int32_t *first = work->open_patches.at[index].first;
+        memset(work->features.at + first[0], 0, (first[3] - first[0]) * sizeof(FeatureBlock));
+        FeatureBlock *faces = &work->features.at[first[FACES]];
+        BoxBlock corners[3], sides[3];
+        for (int lane = 0; lane < BLOCK; lane += LANES) {
+            WideBox boxes[3];
+            for (int k = 0; k < 3; k++)
+                boxes[k] = corner_boxes(contact, patch, base, &work->sweeps.at[own], k, lane);
+            for (int k = 0; k < 3; k++) {
+                store_boxes(&corners[k], lane, boxes[k]);
+                store_boxes(&sides[k], lane, wide_join(boxes[(k + 1) % 3], boxes[(k + 2) % 3]));
+            }
+            store_boxes(&faces->boxes, lane, wide_join(wide_join(boxes[0], boxes[1]), boxes[2]));
+        }
+        int vertices = 0, edges = 0;
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++) {
+            for (int lane = 0; lane < patch->count; lane++)
+                name_feature(contact, faces, lane, k, base + patch->corner[k][lane]);
+            EACH_BIT(lane, patch->owns_corner[k]) {
+                FeatureBlock *block = &work->features.at[first[VERTICES] + vertices / BLOCK];
+                box_set_lane(&block->boxes, vertices % BLOCK, box_lane(&corners[k], lane));
+                name_feature(contact, block, vertices++ % BLOCK, 0, base + patch->corner[k][lane]);
+            }
+            EACH_BIT(lane, patch->owns_side[k]) {
+                FeatureBlock *block = &work->features.at[first[EDGES] + edges / BLOCK];
+                box_set_lane(&block->boxes, edges % BLOCK, box_lane(&sides[k], lane));
+                name_feature(contact, block, edges % BLOCK, 0,
+                             base + patch->corner[(k + 1) % 3][lane]);
+                name_feature(contact, block, edges++ % BLOCK, 1,
+                             base + patch->corner[(k + 2) % 3][lane]);
+            }
+        }
+    }
+}
+
+// One bit for each of the block's features that is a neighbour of the given one.
+INLINE uint32_t neighbours_of(PairKind kind, const FeatureBlock *own, uint32_t item,
+                              const FeatureBlock *block) {
+    uint32_t bits = 0;
+    for (int lane = 0; lane < BLOCK; lane += LANES) {
+        Ints same = {0};
+        for (int i = 0; i < first_side(kind); i++)
+            for (int j = 0; j < 4 - first_side(kind); j++)
+                same |= i_load(block->kin[j] + lane) == own->kin[i][item];
+        bits |= f_bits(same) << lane;
+    }
+    return bits;
+}
+
+// The vertices or edges of one patch against the faces or edges of another.
+INLINE Status match_features(PairKind kind, Contact *contact, int32_t patch, int32_t other,
+                             Pairs *found) {
+    const ContactWork *work = &contact->work;
+    const PatchSweep *own_sweep = &work->sweeps.at[patch], *their_sweep = &work->sweeps.at[other];
+    const int32_t *own_first =
+        work->open_patches.at[work->opened.at[patch]].first + (kind == EDGE_EDGE);
+    const int32_t *their_first =
+        work->open_patches.at[work->opened.at[other]].first + (kind == EDGE_EDGE ? EDGES : FACES);
+    Bounds reach = sweep_seen_by(their_sweep->box, their_sweep, own_sweep);
+    Bounds offset = sweep_seen_by((Bounds){0}, own_sweep, their_sweep);
+    bool with_itself = kind == EDGE_EDGE && patch == other;
+    for (int32_t index = own_first[0]; index < own_first[1]; index++) {
+        const FeatureBlock *own = &work->features.at[index];
+        uint32_t near = box_overlaps(&own->boxes, &reach) & own->live;
+        TRY(ARRAY_RESERVE(*found, found->count + (size_t)3 * BLOCK * BLOCK));
+        Pair *next = found->at + found->count;
+        EACH_BIT(item, near) {
+            Bounds box = box_lane(&own->boxes, item);
+            for (int axis = 0; axis < 3; axis++)
+                box.low[axis] += offset.low[axis], box.high[axis] += offset.high[axis];
+            for (int32_t second = with_itself ? index : their_first[0]; second < their_first[1];
+                 second++) {
+                const FeatureBlock *theirs = &work->features.at[second];
+                uint32_t hits = box_overlaps(&theirs->boxes, &box) &
+                                (own->stale >> item & 1 ? theirs->live : theirs->stale);
+                if (with_itself && second == index)
+                    hits &= ~1U << item;
+                if (hits)
+                    hits &= ~neighbours_of(kind, own, item, theirs);
+                EACH_BIT(lane, hits) {
+                    for (int k = 0; k < 4; k++)
+                        next->vertex[k] = k < first_side(kind)
+                                              ? own->vertex[k][item]
+                                              : theirs->vertex[k - first_side(kind)][lane];
+                    next++;
+                }
+            }
+        }
+        found->count = (size_t)(next - found->at);
+    }
+    return STATUS_OK;
+}
+
+// Two edges of the cloth are always named in the same order, so that friction finds them again.
+static void tidy_pairs(const Sheets *sheets, PairKind kind, Pairs *pairs) {
+    size_t kept = 0;
+    for (size_t index = 0; index < pairs->count; index++) {
+        const int32_t *v = pairs->at[index].vertex;
+        if (!sheets->sewn.count || !search_sewn_together(sheets, v, first_side(kind), 4))
+            pairs->at[kept++] = kind == EDGE_EDGE && v[2] > v[0] ? (Pair){{v[2], v[3], v[0], v[1]}}
+                                                                 : pairs->at[index];
+    }
+    pairs->count = kept;
+}
+
+static Status search_chunk(Contact *contact, Chunk *chunk, size_t begin, size_t end, int unused) {
+    (void)unused;
+    Pairs *by_vertex = &chunk->pairs[VERTEX_FACE], *by_edge = &chunk->pairs[EDGE_EDGE];
+    for (size_t index = begin; index < end; index++) {
+        const int32_t *patches = contact->work.patch_pairs.at[index].patch;
+        for (int side = 0; side <= (patches[0] != patches[1]); side++)
+            TRY(match_features(VERTEX_FACE, contact, patches[side], patches[1 - side], by_vertex));
+        TRY(match_features(EDGE_EDGE, contact, patches[0], patches[1], by_edge));
+    }
+    by_vertex->count = keep_close_pairs(VERTEX_FACE, contact->near, contact->far, by_vertex->at,
+                                        by_vertex->count, by_vertex->at);
+    by_edge->count = keep_close_pairs(EDGE_EDGE, contact->near, contact->far, by_edge->at,
+                                      by_edge->count, by_edge->at);
+    for (PairKind kind = 0; kind < PAIR_KINDS; kind++)
+        tidy_pairs(contact->step.sheets, kind, &chunk->pairs[kind]);
+    return STATUS_OK;
+}
+
+Status KERNEL(search_pairs)(Contact *contact) {
+    ContactWork *work = &contact->work;
+    TRY(KERNEL(search_patches)(contact));
+    TRY(reserve_features(contact));
+    pool_run(contact->step.threads, open_patches, contact, (int64_t)work->open_list.count, 16);
+    TRY(contact_in_chunks(contact, search_chunk, 0, work->patch_pairs.count,
+                          PATCH_PAIRS_PER_CHUNK));
+    for (size_t index = 0; index < contact->chunks.count; index++)
+        for (int kind = 0; kind < PAIR_KINDS; kind++)
+            TRY(ARRAY_EXTEND(contact->state.pairs[kind], contact->chunks.at[index].pairs[kind]));
+    return STATUS_OK;
+}

@@ -1,0 +1,161 @@
+#include "contact/guard.h"
+
+#include "contact/envelope.h"
+#include "contact/impact.h"
+#include "contact/search.h"
+#include "contact/touches.h"
+#include "contact/untangle.h"
+#include "contact/zones.h"
+
+enum { PUSH_ROUNDS = 24, ZONE_ROUNDS = 64, PAIRS_PER_CHUNK = 2048 };
+
+typedef struct {
+    int round;
+    int64_t hits;
+    bool may_retry, retry;
+} Guard;
+
+static void push_apart(Contact *contact, const Pair *pair, const Impact *impact, double shortfall) {
+    double mobility = 0;
+    for (int k = 0; k < 4; k++)
+        if (is_free(contact, pair->vertex[k]))
+            mobility +=
+                impact->weights[k] * impact->weights[k] / contact->step.mass[pair->vertex[k]];
+    for (int k = 0; k < 4 && mobility > 0; k++) {
+        int32_t vertex = pair->vertex[k];
+        if (!is_free(contact, vertex))
+            continue;
+        double share = impact->weights[k] / (contact->step.mass[vertex] * mobility);
+        guard_move(contact, vertex,
+                   vec_add_scaled(contact->to[vertex], impact->normal,
+                                  shortfall * clamp_double(share, -4, 4)));
+    }
+}
+
+// `ahead` is the pair's clearance at the end, along the impact's normal.
+static Status mend(Contact *contact, Guard *guard, const Pair *pair, const Impact *impact,
+                   double ahead) {
+    double thickness = pair_thickness(contact, pair);
+    bool movable = false;
+    for (int k = 0; k < 4; k++)
+        movable |= is_free(contact, pair->vertex[k]);
+    guard->hits++, contact->guarded++;
+    if (movable && guard->round < PUSH_ROUNDS) {
+        double wanted =
+            clamp_double(impact->clearance, 4 * GUARD_MARGIN * thickness, thickness / 2);
+        push_apart(contact, pair, impact, max_double(wanted - ahead, 2 * GUARD_MARGIN * thickness));
+        for (int k = 0; k < 4; k++)
+            contact->marks[pair->vertex[k]] |= pair->vertex[k] >= 0 ? MOVED : 0;
+        return STATUS_OK;
+    }
+    if (movable && guard->round < PUSH_ROUNDS + ZONE_ROUNDS && zones_join(contact, pair, impact))
+        return STATUS_OK;
+    guard->retry |= movable && guard->may_retry;
+    if (!guard->retry) {
+        untangle_let_through(contact, pair);
+        contact->crushed++;
+    }
+    return STATUS_OK;
+}
+
+static Status check_pair(Contact *contact, Guard *guard, PairKind kind, const Pair *pair) {
+    if (pair_exempt(contact, pair))
+        return STATUS_OK;
+    const Obstacle *obstacle = pair_obstacle(contact, pair);
+    double core = obstacle ? obstacle->radius : 0, thickness = pair_thickness(contact, pair);
+    Vec from[4], to[4];
+    for (int k = 0; k < 4; k++)
+        from[k] = contact->from[pair->vertex[k]], to[k] = contact->to[pair->vertex[k]];
+    Impact impact;
+    // What a zone holds is kept apart by any distance at all.
+    double margin = GUARD_MARGIN * thickness * (guard->round < PUSH_ROUNDS ? 1 : 0.01);
+    if (!impact_find(kind, from, to, core, margin, &impact))
+        return STATUS_OK;
+    if (impact.clearance < COINCIDENT) {
+        untangle_suspect(contact, pair);
+        return STATUS_OK;
+    }
+    double ahead = -core;
+    for (int k = 1; k < 4; k++)
+        ahead += impact.weights[k] * vec_dot(vec_sub(to[k], to[0]), impact.normal);
+    return mend(contact, guard, pair, &impact, ahead);
+}
+
+// A plane is never let through: it simply has the last word on where a vertex is.
+static Status check_plane(Contact *contact, Guard *guard, const Obstacle *plane, uint8_t only) {
+    Vec normals[2] = {plane_normal(plane, 0), plane_normal(plane, 1)};
+    Vec centres[2] = {obstacle_centre(plane, 0), obstacle_centre(plane, 1)};
+    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
+        double later = vec_dot(vec_sub(contact->to[vertex], centres[1]), normals[1]);
+        if (later > contact->to[vertex].w || (only && !(contact->marks[vertex] & (only | MOVED))) ||
+            !is_free(contact, vertex))
+            continue;
+        double height = vec_dot(vec_sub(contact->from[vertex], centres[0]), normals[0]);
+        if (height < -COINCIDENT || later >= 0.9 * height - 0.1 * COINCIDENT)
+            continue;
+        Pair pair = {{vertex, plane->first_vertex, plane->first_vertex, plane->first_vertex}};
+        Impact impact = {{1, 0, 0, 0}, normals[1], height};
+        if (guard->round < PUSH_ROUNDS) {
+            TRY(mend(contact, guard, &pair, &impact, later));
+            continue;
+        }
+        guard->hits++;
+        if (guard->round < PUSH_ROUNDS + ZONE_ROUNDS && zones_join(contact, &pair, &impact))
+            continue;
+        if (guard->round < PUSH_ROUNDS + 2 * ZONE_ROUNDS)
+            push_apart(contact, &pair, &impact, max_double(height, 0) - later);
+        else
+            guard->hits--;
+    }
+    return STATUS_OK;
+}
+
+static Status check_all(Contact *contact, Guard *guard) {
+    uint8_t only = guard->round ? MOVED_BEFORE : 0;
+    for (int32_t vertex = 0; only && vertex < cloth_vertices(contact); vertex++) {
+        uint8_t marks = contact->marks[vertex];
+        contact->marks[vertex] =
+            (marks & ~(MOVED | MOVED_BEFORE)) | (marks & MOVED ? MOVED_BEFORE : 0);
+    }
+    TRY(envelope_cover(contact, only));
+    for (int kind = 0; kind < PAIR_KINDS; kind++) {
+        TRY(contact_in_chunks(contact, DISPATCH(guard_suspects), kind | only << 1,
+                              contact->state.pairs[kind].count, PAIRS_PER_CHUNK));
+        for (size_t index = 0; index < contact->chunks.count; index++) {
+            const Pairs *suspects = &contact->chunks.at[index].pairs[0];
+            for (size_t next = 0; next < suspects->count && !guard->retry; next++)
+                TRY(check_pair(contact, guard, kind, &suspects->at[next]));
+        }
+    }
+    for (size_t index = 0; index < contact->obstacles.count; index++)
+        if (!contact->obstacles.at[index].shape)
+            TRY(check_plane(contact, guard, &contact->obstacles.at[index], only));
+    return STATUS_OK;
+}
+
+Status guard_motion(Contact *contact, Vec *next, VecF *velocity, bool may_retry, bool *retry) {
+    int32_t count = cloth_vertices(contact);
+    memset(contact->marks, 0, (size_t)count);
+    DISPATCH(envelope_observe)(contact, next, GUARD_MARGIN);
+    Guard guard = {.may_retry = may_retry};
+    do {
+        guard.hits = 0;
+        if (guard.round == PUSH_ROUNDS)
+            TRY(zones_begin(contact));
+        TRY(check_all(contact, &guard));
+        if (guard.round >= PUSH_ROUNDS && guard.round < PUSH_ROUNDS + ZONE_ROUNDS)
+            zones_move(contact);
+        guard.round++;
+    } while (guard.hits > 0 && !guard.retry);
+    *retry = guard.retry;
+    contact->struggled = guard.round > PUSH_ROUNDS + 1;
+    for (int32_t vertex = 0; guard.round > 1 && vertex < count; vertex++) {
+        if (!(contact->marks[vertex] & MENDED))
+            continue;
+        Vec change = vec_sub(contact->to[vertex], next[vertex]);
+        next[vertex] = vec(contact->to[vertex].x, contact->to[vertex].y, contact->to[vertex].z);
+        velocity[vertex] = vec_narrow(
+            vec_add_scaled(vec_widen(velocity[vertex]), change, 1 / contact->step.length));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,23 @@
+#include "contact/guard.h"
+
+#include "contact/search.h"
+
+Status KERNEL(guard_suspects)(Contact *contact, Chunk *chunk, size_t begin, size_t end, int kind) {
+    Pairs *kept = &chunk->pairs[0];
+    const Pair *pairs = contact->state.pairs[kind & 1].at + begin;
+    size_t count = end - begin;
+    TRY(ARRAY_RESERVE(*kept, count));
+    if (kind >> 1) {
+        count = 0;
+        for (size_t index = 0; index < end - begin; index++) {
+            kept->at[count] = pairs[index];
+            count += (pair_marks(contact, &pairs[index]) & kind >> 1) != 0;
+        }
+        pairs = kept->at;
+    }
+    kept->count =
+        (kind & 1) == VERTEX_FACE
+            ? keep_close_pairs(VERTEX_FACE, contact->from, contact->to, pairs, count, kept->at)
+            : keep_close_pairs(EDGE_EDGE, contact->from, contact->to, pairs, count, kept->at);
+    return STATUS_OK;
+}

@@ -1,0 +1,87 @@
+#include "contact/obstacle.h"
+
+#include "core/bundle.h"
+
+typedef struct {
+    ARRAY(Vec) positions;
+    ARRAY(Bounds) boxes;
+} Scratch;
+
+static Status compile(Shape *shape, Triangles mesh, Scratch *scratch) {
+    TRY(ARRAY_RESIZE(shape->index, mesh.vertex_count));
+    TRY(ARRAY_RESIZE(scratch->positions, mesh.vertex_count));
+    TRY(surface_append(&shape->surface, mesh, -1, shape->index.at));
+    for (size_t given = 0; given < shape->index.count; given++)
+        scratch->positions.at[shape->index.at[given]] = vec_load(mesh.vertices + 3 * given);
+    TRY(surface_connect(&shape->surface, scratch->positions.at));
+    TRY(ARRAY_RESIZE(scratch->boxes, shape->surface.patches.count));
+    shape->solid = true;
+    for (size_t index = 0; index < scratch->boxes.count; index++) {
+        shape->solid &= shape->surface.patches.at[index].solid;
+        Bounds box = EMPTY_BOUNDS;
+        for (int slot = 0; slot < 3 * BLOCK; slot++) {
+            int32_t vertex = shape->surface.patches.at[index].corner[slot % 3][slot / 3];
+            Vec at = vec_sub(scratch->positions.at[vertex], scratch->positions.at[0]);
+            box = bounds_join(box, bounds_moved((Bounds){0}, at, 0));
+        }
+        scratch->boxes.at[index] = box;
+    }
+    return hierarchy_build(&shape->hierarchy, scratch->boxes.at, (int32_t)scratch->boxes.count,
+                           BLOCK);
+}
+
+Status shape_build(Shape *shape, Triangles mesh) {
+    Scratch scratch = {0};
+    Status status = compile(shape, mesh, &scratch);
+    bundle_free(BUNDLE(&scratch, positions));
+    return status;
+}
+
+void shape_free(Shape *shape) { bundle_free(BUNDLE(shape, surface)); }
+
+static Vec given_vertex(const Obstacle *obstacle, int when, size_t given) {
+    return vec_load(obstacle->vertices[when] + 3 * given);
+}
+
+void obstacle_place(const Obstacle *obstacle, double progress, double pad, Vec *positions) {
+    Pose pose = motion_at(&obstacle->motion, progress);
+    for (size_t given = 0; obstacle->shape && given < obstacle->shape->index.count; given++) {
+        Vec local = given_vertex(obstacle, 1, given);
+        if (progress != 1)
+            local = vec_lerp(given_vertex(obstacle, 0, given), local, progress);
+        Vec *place = &positions[obstacle->first_vertex + obstacle->shape->index.at[given]];
+        *place = pose_apply(&pose, local);
+        place->w = pad;
+    }
+}
+
+// The largest distance from the centre, and the largest change of shape.
+static void measure_shape(const Obstacle *obstacle, double *reach, double *change) {
+    *reach = *change = 0;
+    for (size_t given = 0; obstacle->shape && given < obstacle->shape->index.count; given++) {
+        Vec before = given_vertex(obstacle, 0, given);
+        *reach = max_double(*reach, vec_square(vec_sub(before, obstacle->motion.centre)));
+        *change =
+            max_double(*change, vec_square(vec_sub(given_vertex(obstacle, 1, given), before)));
+    }
+    *change = sqrt(*change), *reach = sqrt(*reach) + *change;
+}
+
+double obstacle_swerve(const Obstacle *obstacle, double share) {
+    double reach = 0, change = 0, angle = obstacle->motion.angle * share;
+    if (angle > 0)
+        measure_shape(obstacle, &reach, &change);
+    return (reach * angle + 2 * change * share) * angle / 8;
+}
+
+double obstacle_travel(const Obstacle *obstacle) {
+    const Motion *motion = &obstacle->motion;
+    double reach = 0, change = 0;
+    if (!obstacle->moves)
+        return 0;
+    if (motion->angle > 0 || obstacle_deforms(obstacle))
+        measure_shape(obstacle, &reach, &change);
+    return vec_distance(pose_apply(&motion->from, motion->centre),
+                        pose_apply(&motion->to, motion->centre)) +
+           reach * motion->angle + change;
+}

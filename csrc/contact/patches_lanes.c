@@ -1,0 +1,145 @@
+// The first half of the search: which patches may meet.
+#include "contact/search.h"
+#include "contact/sweep_lanes.h"
+#include "core/pool.h"
+
+typedef struct {
+    Contact *contact;
+    int32_t first;
+    Vec origin;
+    VecF travel; // of the observer
+} Bounding;
+
+static void bound_patches(void *context, int64_t begin, int64_t end) {
+    const Bounding *job = context;
+    Contact *contact = job->contact;
+    for (int32_t index = job->first + (int32_t)begin; index < job->first + end; index++) {
+        int32_t base;
+        const Patch *patch = any_patch(contact, index, &base);
+        PatchSweep *sweep = &contact->work.sweeps.at[index];
+        sweep->origin = contact->near[base + patch->corner[0][0]];
+        sweep->travel =
+            vec_narrow(vec_sub(contact->far[base + patch->corner[0][0]], sweep->origin));
+        WideBox all = corner_boxes(contact, patch, base, sweep, 0, 0);
+        for (int lane = 0; lane < BLOCK; lane += LANES)
+            for (int k = lane == 0; k < 3; k++)
+                all = wide_join(all, corner_boxes(contact, patch, base, sweep, k, lane));
+        sweep->box = EMPTY_BOUNDS;
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            sweep->box = bounds_join(sweep->box, wide_lane(&all, lane));
+        VecF travel;
+        QUAD(travel) = QUAD(sweep->travel) - QUAD(job->travel);
+        contact->work.boxes.at[index] = sweep_seen_from(sweep->box, sweep, job->origin, travel);
+    }
+}
+
+static Status bound_obstacle(Contact *contact, Obstacle *obstacle) {
+    obstacle->origin = contact->near[obstacle->first_vertex];
+    Bounding job = {contact, obstacle->first_patch, .origin = obstacle->origin};
+    pool_run(contact->step.threads, bound_patches, &job,
+             (int64_t)obstacle->shape->surface.patches.count, 64);
+    TRY(box_tree_fit(&obstacle->tree, &obstacle->shape->hierarchy,
+                     contact->work.boxes.at + obstacle->first_patch));
+    obstacle->bounded = true;
+    return STATUS_OK;
+}
+
+static bool is_beside(const Sheets *sheets, int32_t patch, int32_t other) {
+    Span beside = sheets->beside.at[patch];
+    bool found = false;
+    for (int32_t next = beside.first; next < beside.first + beside.count; next++)
+        found |= sheets->beside_patch.at[next] == other;
+    return found;
+}
+
+// Whether all of a cone is within a right angle of the axis.
+static bool cone_faces(VecF cone, Vec axis) {
+    double along = vec_dot(vec_widen(cone), axis);
+    return cone.w > 0 && along > 0 && along * along > (1.001 - cone.w * cone.w) * vec_square(axis);
+}
+
+// The patches beside both count too: a fold between the two could pass through one of those.
+static bool are_smooth(const Contact *contact, int32_t patch, int32_t other) {
+    const Sheets *sheets = contact->step.sheets;
+    const VecF *cones = contact->state.cone.at;
+    Vec axis = vec_add(vec_widen(cones[patch]), vec_widen(cones[other]));
+    if (patch == other)
+        return cones[patch].w > 0;
+    if (!cone_faces(cones[patch], axis) || !cone_faces(cones[other], axis))
+        return false;
+    Span beside = sheets->beside.at[patch];
+    bool adjacent = false;
+    for (int32_t next = beside.first; next < beside.first + beside.count; next++) {
+        int32_t third = sheets->beside_patch.at[next];
+        adjacent |= third == other;
+        if (!cone_faces(cones[third], axis) && is_beside(sheets, other, third))
+            return false;
+    }
+    return adjacent;
+}
+
+static Status note_if_near(Contact *contact, int32_t patch, int32_t other) {
+    const PatchSweep *own = &contact->work.sweeps.at[patch],
+                     *theirs = &contact->work.sweeps.at[other];
+    Bounds box = sweep_seen_by(own->box, own, theirs);
+    if (!bounds_overlap(&box, &theirs->box))
+        return STATUS_OK;
+    return ARRAY_PUSH(contact->work.patch_pairs, (PatchPair){{patch, other}});
+}
+
+static Status search_cloth(Contact *contact) {
+    ContactWork *work = &contact->work;
+    const Sheets *sheets = contact->step.sheets;
+    if (sheets->layers.count == 1 && !sheets->layers.at->self_collision)
+        return STATUS_OK;
+    TRY(hierarchy_build(&work->hierarchy, work->boxes.at, cloth_patches(contact), BLOCK));
+    TRY(box_tree_fit(&work->tree, &work->hierarchy, work->boxes.at));
+    for (int32_t patch = 0; patch < cloth_patches(contact); patch++) {
+        if (!work->active.at[patch])
+            continue;
+        int32_t body = work->patch_body.at[patch];
+        BoxQuery query;
+        box_query_begin(&query, &work->tree, &work->hierarchy, work->boxes.at[patch]);
+        for (int32_t other; (other = box_query_next(&query)) >= 0;) {
+            if (other < patch && work->active.at[other])
+                continue;
+            if (work->patch_body.at[other] != body ||
+                (sheets->layers.at[body].self_collision && !are_smooth(contact, patch, other)))
+                TRY(note_if_near(contact, patch, other));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status search_obstacle(Contact *contact, const Obstacle *obstacle) {
+    for (int32_t patch = 0; patch < cloth_patches(contact); patch++) {
+        if (!contact->work.active.at[patch])
+            continue;
+        const PatchSweep *sweep = &contact->work.sweeps.at[patch];
+        BoxQuery query;
+        box_query_begin(&query, &obstacle->tree, &obstacle->shape->hierarchy,
+                        sweep_seen_from(sweep->box, sweep, obstacle->origin, sweep->travel));
+        for (int32_t other; (other = box_query_next(&query)) >= 0;)
+            TRY(note_if_near(contact, patch, obstacle->first_patch + other));
+    }
+    return STATUS_OK;
+}
+
+Status KERNEL(search_patches)(Contact *contact) {
+    int32_t middle =
+        contact->step.sheets->surface.patches.at[cloth_patches(contact) / 2].corner[0][0];
+    Bounding job = {contact, 0, contact->near[middle],
+                    vec_narrow(vec_sub(contact->far[middle], contact->near[middle]))};
+    pool_run(contact->step.threads, bound_patches, &job, cloth_patches(contact), 64);
+    contact->work.patch_pairs.count = 0;
+    TRY(search_cloth(contact));
+    for (size_t index = 0; index < contact->obstacles.count; index++) {
+        Obstacle *obstacle = &contact->obstacles.at[index];
+        if (!obstacle->shape)
+            continue;
+        if (!obstacle->bounded)
+            TRY(bound_obstacle(contact, obstacle));
+        TRY(search_obstacle(contact, obstacle));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,21 @@
+// Relaxes the touches in every substep: a compliant push along the normal, and Coulomb friction
+// that holds a sticking touch to an anchor, so that it does not creep.
+#pragma once
+
+#include "contact/contact.h"
+#include "core/dispatch.h"
+
+// Sorts the touches into blocks that share no vertex.
+Status response_arrange(Contact *contact);
+
+// Readies the blocks for substeps of this length.
+void response_begin(Contact *contact, double substep);
+
+// `shift` is each vertex's displacement in a frame that has moved by `fall`; w is its inverse mass.
+DECLARE_KERNEL(void, response_relax, Contact *contact, VecF *shift, Vec fall, float progress);
+
+// Sets `held` for each piece that a touch has pushed on.
+void response_note_pushes(const Contact *contact, const int32_t *piece, bool *held);
+
+// Keeps the grips for the next outer step, and adds the impulses to the colliders' `force`.
+Status response_commit(Contact *contact, double substep);

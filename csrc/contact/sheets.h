@@ -1,0 +1,35 @@
+// What contact needs to know about the cloth.
+#pragma once
+
+#include "contact/surface.h"
+
+typedef struct {
+    float thickness, compression, friction;
+    float spacing; // a typical height of a face
+    bool self_collision;
+} Layer;
+
+typedef struct {
+    Surface surface;
+    ARRAY(Layer) layers; // by cloth
+    // The rest are by vertex.
+    ARRAY(int32_t) cloth;
+    ARRAY(float) area;
+    // Where it began, from its cloth's first vertex. Parts that began closer than the thickness,
+    // as the cells of a fine mesh do, press on each other only when they come closer still.
+    ARRAY(VecF) home;
+    // Vertices that meet at a seam or a tear share this number, and their faces are neighbours.
+    ARRAY(int32_t) kin;
+    // Sorted pairs of kin, the lesser in the high half, that a stitch makes neighbours.
+    ARRAY(uint64_t) sewn;
+    ARRAY(bool) on_seam; // whether a vertex's kin is in any of those pairs
+    // The patches that share a vertex with each patch.
+    ARRAY(Span) beside;
+    ARRAY(int32_t) beside_patch;
+} Sheets;
+
+INLINE uint64_t sewn_key(int32_t a, int32_t b) {
+    return (uint64_t)min_int(a, b) << 32 | (uint32_t)max_int(a, b);
+}
+
+Status sheets_find_neighbours(Sheets *sheets);

@@ -1,0 +1,166 @@
+#include "contact/touches.h"
+
+#include "contact/pinch.h"
+#include "contact/response.h"
+
+enum { PAIRS_PER_CHUNK = 1024 };
+
+Vec touch_point(const Contact *contact, const Touch *touch) {
+    Vec sum = {0};
+    for (int k = 0; k < touch->arity; k++)
+        sum = vec_add_scaled(sum, contact->from[touch->vertex[k]], fabsf(touch->weight[k]));
+    return sum;
+}
+
+static Status index_grips(Contact *contact) {
+    ContactWork *work = &contact->work;
+    size_t count = contact->state.grips.count;
+    TRY(ARRAY_FILL(work->heads, 2 * count + 1, 0xFF));
+    TRY(ARRAY_RESIZE(work->links, count));
+    for (size_t index = 0; index < count; index++) {
+        int32_t *head =
+            &work->heads.at[grip_hash(&contact->state.grips.at[index].pair, work->heads.count)];
+        work->links.at[index] = *head, *head = (int32_t)index;
+    }
+    return STATUS_OK;
+}
+
+static Status touch_plane(Contact *contact, const Obstacle *plane) {
+    Vec normals[2] = {plane_normal(plane, 0), plane_normal(plane, 1)};
+    Vec centres[2] = {obstacle_centre(plane, 0), obstacle_centre(plane, 1)};
+    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
+        double height = vec_dot(vec_sub(contact->from[vertex], centres[0]), normals[0]);
+        double later = vec_dot(vec_sub(contact->to[vertex], centres[1]), normals[1]);
+        if (min_double(height, later) > 2 * contact->to[vertex].w)
+            continue;
+        Pair pair = {{vertex, plane->first_vertex, plane->first_vertex, plane->first_vertex}};
+        Touch touch;
+        if (!touch_make(contact, &touch, &pair, (const double[]){1, 0, 0, 0}, normals[1], height))
+            continue;
+        touch.motion = vec_narrow(
+            obstacle_carry(plane, vec_add_scaled(contact->from[vertex], normals[0], -height)));
+        touch_recall(contact, &touch);
+        TRY(ARRAY_PUSH(contact->work.touches, touch));
+    }
+    return STATUS_OK;
+}
+
+// Whether a touch of the same vertex lies behind the plane of a nearer one.
+static bool is_shielded(const Touch *touch, const Touch *nearer) {
+    double along = vec_dot(vec_widen(touch->normal), vec_widen(nearer->normal));
+    double distance = touch->gap + touch->thickness, nearest = nearer->gap + nearer->thickness;
+    if (!touch->on_rim)
+        return along > 0.9 && distance - nearest > 0.7 * nearer->thickness;
+    double aside = distance * sqrt(max_double(1 - along * along, 0));
+    return along > 0 && along * distance + 0.3 * aside + 0.02 * nearer->thickness >= nearest;
+}
+
+// A vertex is near several faces of one surface, but only the nearest bears it. There is one
+// round for each side of the cloth. A touch that is dropped gets an arity of 0.
+static Status drop_shielded(Contact *contact) {
+    Touches *touches = &contact->work.touches;
+    if (contact->work.nearest.count != contact->work.from.count)
+        TRY(ARRAY_FILL(contact->work.nearest, contact->work.from.count, 0xFF));
+    int32_t *nearest = contact->work.nearest.at + contact->kinematic;
+    for (int round = 0; round < 2; round++) {
+        for (size_t index = 0; index < touches->count; index++) {
+            const Touch *touch = &touches->at[index];
+            int32_t *best = &nearest[touch->pair.vertex[0]];
+            if (touch->by_vertex && (*best < 0 || touch->gap < touches->at[*best].gap))
+                *best = (int32_t)index;
+        }
+        for (size_t index = 0; index < touches->count; index++) {
+            Touch *touch = &touches->at[index];
+            const Touch *best =
+                touch->by_vertex ? &touches->at[nearest[touch->pair.vertex[0]]] : NULL;
+            if (best && best != touch && is_shielded(touch, best))
+                touch->arity = 0;
+            touch->by_vertex &= best != touch && touch->arity > 0;
+        }
+        for (size_t index = 0; index < touches->count; index++)
+            nearest[touches->at[index].pair.vertex[0]] = -1;
+    }
+    size_t kept = 0;
+    for (size_t index = 0; index < touches->count; index++)
+        if (touches->at[index].arity > 0)
+            touches->at[kept++] = touches->at[index];
+    touches->count = kept;
+    return STATUS_OK;
+}
+
+static Status touch_pairs(Contact *contact, PairKind kind) {
+    TRY(contact_in_chunks(contact, DISPATCH(touches_of_pairs), kind,
+                          contact->state.pairs[kind].count, PAIRS_PER_CHUNK));
+    for (size_t index = 0; index < contact->chunks.count; index++)
+        TRY(ARRAY_EXTEND(contact->work.touches, contact->chunks.at[index].touches));
+    return STATUS_OK;
+}
+
+// The surface of a sphere or a capsule also moves by turning about its axis.
+static void add_rolling(const Contact *contact, Touch *touch) {
+    const Obstacle *obstacle = &contact->obstacles.at[touch->obstacle];
+    if (obstacle->radius == 0 || obstacle->motion.angle == 0)
+        return;
+    Vec normal = vec_scale(vec_widen(touch->normal), touch->weight[0] > 0 ? 1 : -1);
+    Vec turned = pose_turn(&obstacle->pose[1], pose_unturn(&obstacle->pose[0], normal));
+    Vec along = vec_add_scaled(turned, normal, -vec_dot(turned, normal));
+    touch->motion =
+        vec_narrow(vec_add_scaled(vec_widen(touch->motion), along,
+                                  touch->weight[0] > 0 ? obstacle->radius : -obstacle->radius));
+}
+
+static bool presses(const Touch *touch) { return touch->gap < 0.02F * touch->thickness; }
+
+// For each vertex, `sums` holds the total weight of its touches in w and of their normals in xyz,
+// which tells how many press on either side.
+Status touches_share_area(Contact *contact, const float *areas) {
+    ContactWork *work = &contact->work;
+    TRY(ARRAY_ZEROS(work->sums[0], cloth_vertices(contact)));
+    VecF *sums = work->sums[0].at;
+    for (size_t index = 0; index < work->touches.count; index++) {
+        const Touch *touch = &work->touches.at[index];
+        for (int k = 0; k < touch->arity && presses(touch); k++)
+            QUAD(sums[touch->vertex[k]]) +=
+                QUAD(touch->normal) * touch->weight[k] + (Quad){0, 0, 0, fabsf(touch->weight[k])};
+    }
+    for (size_t index = 0; index < work->touches.count; index++) {
+        Touch *touch = &work->touches.at[index];
+        float area = 0;
+        for (int k = 0; k < touch->arity; k++) {
+            float weight = fabsf(touch->weight[k]);
+            Quad along = QUAD(sums[touch->vertex[k]]) * QUAD(touch->normal);
+            float alike = sums[touch->vertex[k]].w +
+                          copysignf(1, touch->weight[k]) * (along[0] + along[1] + along[2]);
+            area += areas[touch->vertex[k]] * weight /
+                    max_float(alike / 2, presses(touch) ? weight : 1);
+        }
+        touch->area = touch->obstacle < 0 ? area / 2 : area;
+    }
+    return STATUS_OK;
+}
+
+Status touches_find(Contact *contact) {
+    Touches *touches = &contact->work.touches;
+    TRY(index_grips(contact));
+    TRY(touch_pairs(contact, VERTEX_FACE));
+    TRY(drop_shielded(contact));
+    TRY(touch_pairs(contact, EDGE_EDGE));
+    for (size_t index = 0; index < contact->obstacles.count; index++)
+        if (!contact->obstacles.at[index].shape)
+            TRY(touch_plane(contact, &contact->obstacles.at[index]));
+    for (size_t index = 0; index < touches->count; index++) {
+        Touch *touch = &touches->at[index];
+        if (touch->obstacle < 0 || touch->untangles)
+            continue;
+        add_rolling(contact, touch);
+        touch->untangles = touch->gap + touch->thickness < -1e-7F;
+        contact->started_crossed += touch->untangles && !contact->state.surveyed;
+    }
+    contact->state.surveyed = true;
+    contact->state.touching = touches->count > 0;
+    if (touches->count > 0) {
+        TRY(touches_share_area(contact, contact->step.sheets->area.at));
+        TRY(pinch_find(contact));
+    }
+    return response_arrange(contact);
+}

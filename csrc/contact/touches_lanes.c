@@ -1,0 +1,113 @@
+#include "contact/touches.h"
+
+INLINE Doubles3 weighted(const Doubles weights[4], const Doubles3 points[4]) {
+    Doubles3 sum = {0};
+#pragma GCC unroll 3
+    for (int k = 1; k < 4; k++)
+        sum = d_add_scaled3(sum, d_sub3(points[k], points[0]), weights[k]);
+    return sum;
+}
+
+typedef struct {
+    Nearest nearest;
+    Doubles3 normal;
+    Doubles distance; // along the normal, at the start
+    Doubles closest;  // the least distance to be expected
+    Longs flat;       // the pair spans a plane
+} Meeting;
+
+// A pair that already touches is held where it touches. Any other is held where it is going to
+// meet: its nearest points now may be on rims, whose normals would trip cloth that only slides.
+INLINE Meeting foresee(PairKind kind, const Doubles3 start[4], const Doubles3 end[4],
+                       Doubles thickness) {
+    Nearest now = nearest_points(kind, start);
+    Doubles distance = d_sqrt(d_dot3(now.gap, now.gap));
+    Doubles3 plane = d_unit(pair_normal(kind, start));
+    Doubles height = d_dot3(plane, d_sub3(start[0], start[3]));
+    Doubles later = d_dot3(d_unit(pair_normal(kind, end)), d_sub3(end[0], end[3]));
+    later = d_select((Longs)(height < 0.0), -later, later), height = d_abs(height);
+    Doubles level = 0.75 * d_min(thickness, height);
+    Doubles when =
+        d_select((Longs)(later < level), (height - level) / (height - later + 1e-300), d_all(1));
+    Doubles3 points[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++)
+        points[k] = d_add_scaled3(start[k], d_sub3(end[k], start[k]), when);
+    Nearest then = nearest_points(kind, points);
+    Longs ahead = then.inside & (Longs)(height > 0.25 * thickness) &
+                  ~(now.inside & (Longs)(distance < 1.5 * thickness));
+    Meeting meeting = {.flat = (Longs)(d_dot3(plane, plane) > 0.5)};
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++)
+        meeting.nearest.weight[k] = d_select(ahead, then.weight[k], now.weight[k]);
+    meeting.nearest.inside = now.inside | ahead;
+    meeting.normal = d_select3((Longs)(distance < COINCIDENT), plane,
+                               d_unit(d_select3(ahead, then.gap, now.gap)));
+    meeting.distance = d_max(d_dot3(meeting.normal, weighted(meeting.nearest.weight, start)),
+                             d_min(distance, thickness));
+    Doubles linear =
+        d_min(meeting.distance, d_dot3(meeting.normal, weighted(meeting.nearest.weight, end)));
+    Doubles sampled = d_min(distance, d_sqrt(d_dot3(then.gap, then.gap)));
+    meeting.closest = d_select(meeting.nearest.inside | ~meeting.flat, linear, sampled);
+    return meeting;
+}
+
+// Points that coincide can be parted only by a face's own normal, and only one way round.
+static bool orient_coincident(const Pair *pair, PairKind kind, Vec *normal) {
+    if (pair->vertex[1] >= 0 && pair->vertex[0] < pair->vertex[1])
+        *normal = vec_scale(*normal, -1);
+    return kind == VERTEX_FACE && pair->vertex[0] >= 0 && vec_square(*normal) > 0.5;
+}
+
+INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pairs,
+                          Touches *touches) {
+    TRY(ARRAY_RESERVE(*touches, pairs->count));
+    for (size_t first = 0; first < pairs->count; first += DOUBLE_LANES) {
+        Pair spare[DOUBLE_LANES];
+        const Pair *own = whole_vector(pairs->at, first, pairs->count, spare);
+        Doubles3 start[4], end[4];
+        Doubles pads[4], thickness;
+        gather_pair(contact->from, own, start, pads);
+        gather_pair(contact->to, own, end, pads);
+        for (int lane = 0; lane < DOUBLE_LANES; lane++)
+            thickness[lane] = pair_thickness(contact, &own[lane]);
+        Meeting meeting = foresee(kind, start, end, thickness);
+        Doubles reach = kind == VERTEX_FACE ? pads[0] + d_max(pads[1], d_max(pads[2], pads[3]))
+                                            : d_max(pads[0], pads[1]) + d_max(pads[2], pads[3]);
+        // An edge's end is a vertex, and has pairs of its own.
+        Longs wanted = (Longs)(meeting.closest < reach);
+        wanted &= kind == VERTEX_FACE ? wanted : meeting.nearest.inside;
+        EACH_BIT(lane, d_bits(wanted) & live_lanes(first, pairs->count)) {
+            const Pair *pair = &own[lane];
+            const Doubles *all = meeting.nearest.weight;
+            double weights[4] = {all[0][lane], all[1][lane], all[2][lane], all[3][lane]};
+            Vec normal = lane_vec(meeting.normal, lane);
+            Touch *touch = &touches->at[touches->count];
+            if (pair_exempt(contact, pair) ||
+                (meeting.distance[lane] < COINCIDENT && !orient_coincident(pair, kind, &normal)) ||
+                !touch_make(contact, touch, pair, weights, normal, meeting.distance[lane]) ||
+                (pair->vertex[0] < 0 && touch->arity == 1))
+                continue;
+            touch->by_vertex = kind == VERTEX_FACE && meeting.flat[lane];
+            touch->on_rim = !meeting.nearest.inside[lane];
+            touch_recall(contact, touch);
+            touches->count++;
+        }
+    }
+    return STATUS_OK;
+}
+
+INLINE Status touches_of_kind(PairKind kind, Contact *contact, Chunk *chunk, size_t begin,
+                              size_t end) {
+    Pairs *close = &chunk->pairs[kind];
+    TRY(ARRAY_RESERVE(*close, end - begin));
+    close->count = keep_close_pairs(kind, contact->from, contact->to,
+                                    contact->state.pairs[kind].at + begin, end - begin, close->at);
+    return add_touches(kind, contact, close, &chunk->touches);
+}
+
+Status KERNEL(touches_of_pairs)(Contact *contact, Chunk *chunk, size_t begin, size_t end,
+                                int kind) {
+    return kind == VERTEX_FACE ? touches_of_kind(VERTEX_FACE, contact, chunk, begin, end)
+                               : touches_of_kind(EDGE_EDGE, contact, chunk, begin, end);
+}

@@ -1,0 +1,306 @@
+#include "solver/elements.h"
+
+#include <string.h>
+
+#include "core/bundle.h"
+#include "core/colouring.h"
+#include "solver/rest.h"
+
+// Cloth buckles between the vertices rather than bear compression. This times the bend stiffness
+// over the area is the stiffness that stands for that, and it keeps irregular meshes from locking.
+#define BUCKLING 100.0
+
+typedef struct {
+    int32_t vertex[3], cloth;
+    int32_t face;                    // of a membrane element
+    float length, stiffness, weight; // of a spring
+    bool square, idle;
+} Item;
+
+typedef struct {
+    ARRAY(Item) items;
+    ARRAY(int32_t) face_of_given;
+    ARRAY(int32_t) place; // 16 * block + lane of each item
+    ARRAY(int32_t) by_face;
+    Colouring colouring;
+} Scratch;
+
+static bool lies_along(double along, double across) { return fabs(across) < 1e-4 * fabs(along); }
+
+// The slots of the right-angled corner, and of the ends of the warp side and the weft side.
+static bool find_square(const Model *model, int32_t face, int32_t slots[3]) {
+    RestFace rest = rest_face(model, face);
+    if (rest_is_sliver(&rest, face_cloth(model, face)))
+        return false;
+    int warp = -1, weft = -1;
+    for (int k = 0; k < 3; k++) {
+        Vec side = rest_side(&rest, k);
+        warp = lies_along(side.x, side.y) ? k : warp;
+        weft = lies_along(side.y, side.x) ? k : weft;
+    }
+    if (warp < 0 || weft < 0)
+        return false;
+    slots[0] = 4 * face + 3 - warp - weft, slots[1] = 4 * face + weft, slots[2] = 4 * face + warp;
+    return true;
+}
+
+// The face that has the same constraint as this square one, or -1.
+static int32_t twin_face(const Model *model, const int32_t slots[3], int constraint) {
+    const Surface *surface = &model->sheets.surface;
+    int32_t side = slots[2 - constraint], other = *slot_across(surface, side), theirs[3];
+    if (other == side || !find_square(model, slot_face(other), theirs) ||
+        theirs[2 - constraint] != other)
+        return -1;
+    RestFace own_rest = rest_face(model, slot_face(side));
+    RestFace other_rest = rest_face(model, slot_face(other));
+    Vec a = rest_side(&own_rest, side & 3), b = rest_side(&other_rest, other & 3);
+    bool alike = fabs(fabs(a.x) - fabs(b.x)) + fabs(fabs(a.y) - fabs(b.y)) < 1e-4 * vec_length(a);
+    return alike ? slot_face(other) : -1;
+}
+
+// Of two twins, the one that lies further along the threads from their common side carries.
+static bool carries(const Model *model, const int32_t slots[3], int constraint, int32_t twin) {
+    int32_t theirs[3];
+    find_square(model, twin, theirs);
+    double lead[2];
+    for (int which = 0; which < 2; which++) {
+        const int32_t *own = which ? theirs : slots;
+        RestFace rest = rest_face(model, slot_face(own[0]));
+        Vec warp = vec_sub(rest.corner[own[1] & 3], rest.corner[own[0] & 3]);
+        Vec weft = vec_sub(rest.corner[own[2] & 3], rest.corner[own[0] & 3]);
+        lead[which] = constraint == 1 ? warp.x : weft.y;
+    }
+    return (lead[0] > 0) != (lead[1] > 0) ? lead[0] > 0 : slot_face(slots[0]) < twin;
+}
+
+int32_t elements_carrier(const Model *model, int32_t face, int constraint) {
+    int32_t slots[3];
+    int32_t twin = find_square(model, face, slots) ? twin_face(model, slots, constraint) : -1;
+    return twin < 0 || carries(model, slots, constraint, twin) ? face : twin;
+}
+
+// Fills in a face's item, and the area that each of its three constraints stands for.
+static Item describe_face(const Model *model, int32_t face, int32_t slots[3], double areas[3]) {
+    const Surface *surface = &model->sheets.surface;
+    Item item = {.cloth = surface->patches.at[face / BLOCK].body, .face = face};
+    item.square = find_square(model, face, slots);
+    for (int k = 0; k < 3; k++) {
+        slots[k] = item.square ? slots[k] : 4 * face + k;
+        item.vertex[k] = *slot_vertex(surface, slots[k]);
+    }
+    double area = rest_face(model, face).area;
+    for (int k = 0; k < 3; k++) {
+        int32_t twin = item.square ? twin_face(model, slots, k) : -1;
+        areas[k] = twin < 0                         ? area
+                   : carries(model, slots, k, twin) ? area + rest_face(model, twin).area
+                                                    : 0;
+    }
+    item.idle = areas[0] + areas[1] + areas[2] == 0;
+    return item;
+}
+
+static void write_element(Model *model, int32_t face, int32_t place) {
+    int32_t slots[3];
+    double areas[3];
+    Item item = describe_face(model, face, slots, areas);
+    const Cloth *cloth = &model->cloths.at[item.cloth];
+    const Material *material = &cloth->material;
+    MembraneBlock *block = &model->membrane.at[place / BLOCK];
+    int lane = place % BLOCK;
+    RestFace rest = rest_face(model, face);
+    Vec a = vec_sub(rest.corner[slots[1] & 3], rest.corner[slots[0] & 3]);
+    Vec b = vec_sub(rest.corner[slots[2] & 3], rest.corner[slots[0] & 3]);
+    double twice_area = vec_cross(a, b).z;
+    double map[4] = {b.y, a.x, item.square ? 0 : -a.y, item.square ? 0 : -b.x};
+    double stiffness[3] = {material->stretch[0], material->stretch[1], material->shear};
+    for (int k = 0; k < 4; k++)
+        block->map[k][lane] = (float)(map[k] / twice_area);
+    for (int k = 0; k < 3; k++) {
+        block->vertex[k][lane] = item.vertex[k];
+        block->stiffness[k][lane] = (float)(min_double(stiffness[k], RIGID) * areas[k]);
+    }
+    // A thin or tiny face can be far off in strain while its corners are hardly off at all.
+    double plump = item.square ? 1 : 8 * rest_height(&rest) / rest.longest;
+    block->weight[lane] =
+        (float)(min_double(plump, 1) * min_double(8 * rest.longest / cloth->spacing, 1));
+    block->softness[lane] = (float)(BUCKLING * sqrt(material->bend[0] * material->bend[1]));
+    model->membrane_schedule.labels.at[place / BLOCK].idle &= item.idle;
+}
+
+// Idle lanes must name vertices of their own block, or two threads could write the same one.
+static void pad_vertices(int32_t (*vertex)[BLOCK], int arity, int32_t count) {
+    for (int k = 0; k < arity; k++)
+        for (int lane = count; lane < BLOCK; lane++)
+            vertex[k][lane] = vertex[k][0];
+}
+
+void elements_refresh(Model *model, int32_t face) {
+    int32_t place = model->face_element.at[face];
+    if (place < 0)
+        return;
+    write_element(model, face, place);
+    pad_vertices(model->membrane.at[place / BLOCK].vertex, 3,
+                 model->membrane_schedule.labels.at[place / BLOCK].count);
+}
+
+// Gives each item a lane. `sequence` lists the items in the order that keeps memory local.
+static Status schedule_items(Schedule *schedule, Scratch *scratch, const int32_t *sequence,
+                             int32_t vertex_count) {
+    const Item *items = scratch->items.at;
+    int32_t count = (int32_t)scratch->items.count;
+    Colouring *colouring = &scratch->colouring;
+    TRY(ARRAY_RESIZE(scratch->place, count));
+    if (count == 0)
+        return STATUS_OK;
+    TRY(colouring_assign(colouring, items->vertex, sizeof(Item) / sizeof(int32_t), 3, count,
+                         vertex_count));
+    enum { KINDS = 3 };
+    memcpy(scratch->place.at, colouring->colour.at, count * sizeof(int32_t));
+    for (int32_t next = 0; next < count; next++) {
+        int32_t item = sequence ? sequence[next] : next;
+        colouring->colour.at[next] =
+            KINDS * scratch->place.at[item] + items[item].square + items[item].idle;
+    }
+    TRY(colouring_sort(colouring, KINDS * colour_count(colouring)));
+    for (int32_t group = 0; group < colour_count(colouring); group++) {
+        BlockLabel *label = NULL;
+        for (int32_t next = colouring->first.at[group]; next < colouring->first.at[group + 1];
+             next++) {
+            int32_t index = colouring->order.at[next];
+            index = sequence ? sequence[index] : index;
+            const Item *item = &items[index];
+            if (!label || label->count == BLOCK || label->cloth != item->cloth) {
+                TRY(ARRAY_PUSH(schedule->labels,
+                               (BlockLabel){item->cloth, 0, item->square, item->idle}));
+                label = &schedule->labels.at[schedule->labels.count - 1];
+            }
+            scratch->place.at[index] =
+                (int32_t)(schedule->labels.count - 1) * BLOCK + label->count++;
+        }
+        if (group % KINDS == KINDS - 1)
+            TRY(ARRAY_PUSH(schedule->stage_end, (int32_t)schedule->labels.count));
+    }
+    return STATUS_OK;
+}
+
+// Colouring in the caller's order keeps a grid's colours regular, and so its error even.
+static Status list_faces(Model *model, const ModelInput *input, Scratch *scratch) {
+    const Surface *surface = &model->sheets.surface;
+    TRY(ARRAY_RESIZE(scratch->face_of_given, surface_faces(surface)));
+    TRY(ARRAY_FILL(scratch->by_face, surface_faces(surface), 0xFF));
+    for (int idle = 0; idle <= model->tears; idle++)
+        for (int32_t index = 0; index < input->cloth_count; index++) {
+            Cloth *cloth = &model->cloths.at[index];
+            if (cloth->material.is_springs != 0)
+                continue;
+            EACH_CLOTH_FACE(face, model, cloth) {
+                scratch->face_of_given.at[surface->given_face.at[face] / 2] = face;
+            }
+            for (int32_t given = 0; given < input->cloths[index].mesh.face_count; given++) {
+                int32_t face = scratch->face_of_given.at[given], slots[3];
+                double areas[3];
+                RestFace rest = rest_face(model, face);
+                Item item = describe_face(model, face, slots, areas);
+                if (item.idle != idle || rest_is_sliver(&rest, cloth))
+                    continue;
+                scratch->by_face.at[face] = (int32_t)scratch->items.count;
+                cloth->measured += !idle;
+                TRY(ARRAY_PUSH(scratch->items, item));
+            }
+        }
+    size_t kept = 0;
+    for (size_t face = 0; face < scratch->by_face.count; face++)
+        if (scratch->by_face.at[face] >= 0)
+            scratch->by_face.at[kept++] = scratch->by_face.at[face];
+    return STATUS_OK;
+}
+
+static Status build_membrane(Model *model, const ModelInput *input, Scratch *scratch) {
+    Schedule *schedule = &model->membrane_schedule;
+    TRY(list_faces(model, input, scratch));
+    TRY(schedule_items(schedule, scratch, scratch->by_face.at, model_vertices(model)));
+    TRY(ARRAY_ZEROS(model->membrane, schedule->labels.count));
+    if (model->tears)
+        TRY(ARRAY_FILL(model->face_element, surface_faces(&model->sheets.surface), 0xFF));
+    for (size_t next = 0; next < scratch->items.count; next++) {
+        int32_t index = scratch->by_face.at[next];
+        write_element(model, scratch->items.at[index].face, scratch->place.at[index]);
+        if (model->tears)
+            model->face_element.at[scratch->items.at[index].face] = scratch->place.at[index];
+    }
+    for (size_t block = 0; block < model->membrane.count; block++)
+        pad_vertices(model->membrane.at[block].vertex, 3, schedule->labels.at[block].count);
+    return STATUS_OK;
+}
+
+static Status list_sliver_sides(const Model *model, int32_t index, Scratch *scratch) {
+    const Surface *surface = &model->sheets.surface;
+    const Cloth *cloth = &model->cloths.at[index];
+    EACH_CLOTH_FACE(face, model, cloth) {
+        RestFace rest = rest_face(model, face);
+        if (!rest_is_sliver(&rest, cloth))
+            continue;
+        for (int k = 0; k < 3; k++) {
+            Item item = {{*slot_vertex(surface, slot_turn(4 * face + k, 1)),
+                          *slot_vertex(surface, slot_turn(4 * face + k, 2)), -1},
+                         index,
+                         .length = (float)vec_length(rest_side(&rest, k))};
+            // The shorter a thread, the stiffer: a side of no length holds its ends together.
+            double shortness = cloth->spacing / max_double(item.length, 1e-9 * cloth->spacing);
+            double stretch = min_double(cloth->material.stretch[0], cloth->material.stretch[1]);
+            item.stiffness = (float)min_double(stretch * shortness / 4, RIGID);
+            if (item.vertex[0] != item.vertex[1])
+                TRY(ARRAY_PUSH(scratch->items, item));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status list_springs(Model *model, const ClothInput *input, int32_t index, Scratch *scratch) {
+    Cloth *cloth = &model->cloths.at[index];
+    for (size_t spring = 0; spring < (size_t)input->spring_count; spring++) {
+        const int32_t *ends = input->springs + 2 * spring;
+        const double *rest = input->rest ? input->rest : input->mesh.vertices;
+        double length = vec_distance(vec_load(rest + 3 * (size_t)ends[0]),
+                                     vec_load(rest + 3 * (size_t)ends[1]));
+        TRY(ARRAY_PUSH(scratch->items,
+                       (Item){{input->index[ends[0]], input->index[ends[1]], -1},
+                              index,
+                              .length = (float)length,
+                              .stiffness = (float)min_double(cloth->material.stretch[0], RIGID),
+                              .weight = (float)(1 / max_double(length, cloth->spacing / 8))}));
+    }
+    cloth->measured += input->spring_count;
+    return STATUS_OK;
+}
+
+static Status build_links(Model *model, const ModelInput *input, Scratch *scratch) {
+    Schedule *schedule = &model->link_schedule;
+    scratch->items.count = 0;
+    for (int32_t index = 0; index < input->cloth_count; index++)
+        TRY(input->cloths[index].material.is_springs != 0
+                ? list_springs(model, &input->cloths[index], index, scratch)
+                : list_sliver_sides(model, index, scratch));
+    TRY(schedule_items(schedule, scratch, NULL, model_vertices(model)));
+    TRY(ARRAY_ZEROS(model->links, schedule->labels.count));
+    for (size_t index = 0; index < scratch->items.count; index++) {
+        const Item *item = &scratch->items.at[index];
+        LinkBlock *block = &model->links.at[scratch->place.at[index] / BLOCK];
+        int lane = scratch->place.at[index] % BLOCK;
+        block->vertex[0][lane] = item->vertex[0], block->vertex[1][lane] = item->vertex[1];
+        block->length[lane] = item->length, block->stiffness[lane] = item->stiffness;
+        block->weight[lane] = item->weight;
+    }
+    for (size_t block = 0; block < model->links.count; block++)
+        pad_vertices(model->links.at[block].vertex, 2, schedule->labels.at[block].count);
+    return STATUS_OK;
+}
+
+Status elements_build(Model *model, const ModelInput *input) {
+    Scratch scratch = {0};
+    Status status = build_membrane(model, input, &scratch);
+    if (status == STATUS_OK)
+        status = build_links(model, input, &scratch);
+    bundle_free(BUNDLE(&scratch, items));
+    return status;
+}

@@ -1,0 +1,147 @@
+#include "solver/outer.h"
+
+#include "contact/guard.h"
+#include "contact/response.h"
+#include "core/clock.h"
+#include "solver/loads.h"
+#include "solver/pace.h"
+#include "solver/pins.h"
+#include "solver/seams.h"
+#include "solver/spin.h"
+#include "solver/stretch.h"
+#include "solver/verlet.h"
+
+// How much shorter than usual an outer step may be made, to help the guard.
+#define MOST_CAUTION 16.0
+// It grows back to its usual length over about this many seconds.
+#define CAUTION_MEMORY 0.02
+
+static void charge(Solver *solver, int stage, double *since) {
+    double now = clock_seconds();
+    solver->state.stats.seconds[stage] += now - *since;
+    *since = now;
+}
+
+static void describe_to_contact(Solver *solver) {
+    ContactStep *step = &solver->contact.step;
+    step->sheets = &solver->model->sheets;
+    step->mass = solver->model->mass.at, step->inverse_mass = solver->work.inverse_mass.at;
+    step->position = solver->state.position.at, step->velocity = solver->state.velocity.at;
+}
+
+static Status find_contacts(Solver *solver) {
+    ContactStep *step = &solver->contact.step;
+    step->from = solver->outer.from, step->to = solver->outer.to,
+    step->length = solver->outer.length;
+    Vec *expected = solver->work.next.at;
+    for (int32_t vertex = 0; vertex < model_vertices(solver->model); vertex++)
+        WIDE_QUAD(expected[vertex]) =
+            WIDE_QUAD(step->position[vertex]) + WIDEN(QUAD(step->velocity[vertex])) * step->length;
+    for (size_t index = 0; index < solver->controls.pins.count; index++)
+        expected[solver->controls.pins.at[index].vertex] = solver->work.pins.at[index].end;
+    return contact_prepare(&solver->contact, expected);
+}
+
+static Status run_substeps(Solver *solver) {
+    const OuterStep *outer = &solver->outer;
+    pins_begin_outer(solver);
+    DISPATCH(verlet_begin)(solver);
+    DISPATCH(stretch_begin)(solver);
+    response_begin(&solver->contact, outer->substep);
+    for (int32_t substep = 1; substep <= outer->substeps; substep++) {
+        DISPATCH(verlet_advance)(solver);
+        pins_lead(solver, substep);
+        for (int pass = 0; pass < solver->controls.settings.passes; pass++)
+            DISPATCH(stretch_relax)(solver, pass == 0);
+        seams_relax(solver, substep);
+        DISPATCH(response_relax)(&solver->contact, solver->work.shift.at,
+                                 verlet_fall(solver, substep),
+                                 (float)substep / (float)outer->substeps);
+        pins_hold(solver);
+        // Asking costs a look at the clock, which a small cloth's substep would notice.
+        solver->unchecked +=
+            model_vertices(solver->model) * (int64_t)solver->controls.settings.passes;
+        if (solver->unchecked > 100000) {
+            solver->unchecked = 0;
+            if (solver->interrupted && solver->interrupted(solver->interrupt_context))
+                return STATUS_INTERRUPTED;
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status relax_to_tolerance(Solver *solver, double *error) {
+    for (;; solver->state.stats.redone++) {
+        TRY(run_substeps(solver));
+        *error = pace_error(solver);
+        if (!pace_retry(solver, *error))
+            break;
+    }
+    if (!DISPATCH(verlet_finish)(solver))
+        return STATUS_NOT_FINITE;
+    pins_finish(solver);
+    return spin_restore(solver);
+}
+
+static Status commit(Solver *solver, double error) {
+    State *state = &solver->state;
+    Work *work = &solver->work;
+    const OuterStep *outer = &solver->outer;
+    if (solver->contact.enabled)
+        TRY(response_commit(&solver->contact, outer->substep));
+    pins_add_impulses(solver);
+    seams_commit(solver);
+    pace_learn(solver, error);
+    memcpy(state->position.at, work->next.at, state->position.count * sizeof(Vec));
+    memcpy(state->velocity.at, work->earlier.at, state->velocity.count * sizeof(VecF));
+    ARRAY_SWAP(state->membrane, work->membrane_state);
+    ARRAY_SWAP(state->link_stretch, work->link_stretch);
+    state->primed_at = state->primed ? state->primed_at : state->time;
+    state->primed = true;
+    state->time += outer->length;
+    state->stats.substeps += outer->substeps, state->stats.outer_steps++;
+    state->stats.strain_error = error;
+    return STATUS_OK;
+}
+
+Status outer_step(Solver *solver, double dt) {
+    Contact *contact = &solver->contact;
+    double since = clock_seconds(), error = 0;
+    if (!solver->work.masses_known) {
+        TRY(solver_size_work(solver));
+        pins_set_masses(solver);
+        solver->work.masses_known = true, solver->work.gains_substep = 0;
+    }
+    describe_to_contact(solver);
+    TRY(pace_plan(solver, dt, contact_longest_step(contact)));
+    if (!solver->state.primed)
+        DISPATCH(loads_prime)(solver);
+    DISPATCH(loads_apply)(solver);
+    seams_begin(solver);
+    charge(solver, STAGE_LOADS, &since);
+    if (contact->enabled) {
+        pins_begin_outer(solver);
+        TRY(find_contacts(solver));
+        charge(solver, STAGE_CONTACTS, &since);
+    }
+    TRY(relax_to_tolerance(solver, &error));
+    charge(solver, STAGE_SUBSTEPS, &since);
+    if (contact->enabled) {
+        bool retry = false;
+        double *caution = &contact->state.caution;
+        TRY(guard_motion(contact, solver->work.next.at, solver->work.earlier.at,
+                         *caution < MOST_CAUTION, &retry));
+        if (retry || contact->struggled)
+            *caution = min_double(2 * max_double(*caution, 1), MOST_CAUTION);
+        else
+            *caution *= CAUTION_MEMORY / (CAUTION_MEMORY + solver->outer.length);
+        charge(solver, STAGE_GUARD, &since);
+        if (retry) {
+            solver->outer.to = solver->outer.from;
+            solver->state.stats.redone++;
+            contact->state.listed = false;
+            return STATUS_OK;
+        }
+    }
+    return commit(solver, error);
+}

@@ -1,0 +1,143 @@
+#include "solver/pace.h"
+
+#include <string.h>
+
+#include "solver/loads.h"
+#include "solver/stretch.h"
+
+#define LONGEST_OUTER_STEP (1.0 / 120)
+#define LONGEST_SUBSTEP (1.0 / 480)
+// Beyond this many substeps a second, the scene is refused.
+#define MOST_SUBSTEPS 6e6
+// Nothing travels through fibres faster than this, in m/s, so no substep needs to be shorter than
+// its time across a face. Cloth that misses its tolerance even then is being pulled apart.
+#define FASTEST_SOUND 3e4
+// The error to aim for, and the range in which the substep is left alone, over the tolerance.
+#define AIM 0.8
+#define CONTENT_LOW 0.62
+#define CONTENT_HIGH 0.9
+// How long a peak in the error is remembered, in seconds.
+#define MEMORY 0.04
+enum { MOST_PER_OUTER_STEP = 256 };
+
+// Rounds up, but not for a mere rounding error.
+static double whole_count(double count) { return max_double(ceil(count * (1 - 1e-9)), 1); }
+
+static double shortest_substep(const Model *model) {
+    double spacing = INFINITY;
+    for (size_t index = 0; index < model->cloths.count; index++)
+        spacing = min_double(spacing, model->cloths.at[index].spacing);
+    return min_double(max_double(spacing / FASTEST_SOUND, 1 / MOST_SUBSTEPS), LONGEST_SUBSTEP);
+}
+
+// Pinned cloth will soon bear its own weight; the first substeps need not learn that by failing.
+static Status first_guess(Solver *solver) {
+    const Settings *settings = &solver->controls.settings;
+    double demand = 0;
+    for (size_t index = 0; index < solver->controls.pins.count; index++) {
+        int32_t body = solver->model->sheets.cloth.at[solver->controls.pins.at[index].vertex];
+        const Cloth *cloth = &solver->model->cloths.at[body];
+        double own =
+            vec_length(settings->gravity) * cloth->extent / (cloth->spacing * cloth->spacing);
+        solver->culprit = own > demand ? body : solver->culprit;
+        demand = max_double(demand, own);
+    }
+    solver->needed = sqrt(demand / settings->tolerance);
+    solver->state.demand = max_double(solver->state.demand, demand / 4);
+    solver->state.substep =
+        min_double(LONGEST_SUBSTEP, sqrt(settings->tolerance / solver->state.demand));
+    return solver->needed > MOST_SUBSTEPS && settings->substeps == 0 ? STATUS_TOO_MANY_SUBSTEPS
+                                                                     : STATUS_OK;
+}
+
+static Status bending_limit(Solver *solver, double *longest) {
+    for (size_t index = 0; index < solver->model->cloths.count; index++) {
+        const Cloth *cloth = &solver->model->cloths.at[index];
+        double stiffening = cloth->material.damping > 0 ? 2 : 1;
+        double rate = sqrt(cloth->bend_rate * stiffening / BENDING_STABLE);
+        if (!(rate <= MOST_SUBSTEPS)) {
+            solver->culprit = (int32_t)index, solver->needed = rate;
+            return STATUS_TOO_MANY_SUBSTEPS;
+        }
+        *longest = rate * *longest > 1 ? 1 / rate : *longest;
+    }
+    return STATUS_OK;
+}
+
+Status pace_plan(Solver *solver, double dt, double longest) {
+    OuterStep *outer = &solver->outer;
+    if (solver->state.substep == 0 || solver->controls.pins.count > solver->state.guessed_pins)
+        TRY(first_guess(solver));
+    solver->state.guessed_pins = solver->controls.pins.count;
+    double fixed = solver->controls.settings.substeps, left = (1 - outer->to) * dt;
+    double substep = fixed > 0 ? dt / fixed : solver->state.substep;
+    longest = min_double(min_double(longest, LONGEST_OUTER_STEP), MOST_PER_OUTER_STEP * substep);
+    TRY(bending_limit(solver, &longest));
+    double steps = whole_count(left / longest), length = left / steps;
+    if (fixed > 0 && substep <= longest) {
+        steps = whole_count(whole_count(left / substep) / floor(longest / substep * (1 + 1e-9)));
+        length = steps == 1 ? left : whole_count(left / substep / steps) * substep;
+    }
+    outer->from = outer->to;
+    outer->to = steps == 1 ? 1 : outer->from + length / dt;
+    outer->length = length;
+    outer->substeps = (int32_t)whole_count(length / substep);
+    outer->substep = length / outer->substeps;
+    return STATUS_OK;
+}
+
+static void count_errors(const Schedule *schedule, const uint8_t *bins, int32_t *histograms) {
+    for (size_t block = 0; block < schedule->labels.count; block++) {
+        BlockLabel label = schedule->labels.at[block];
+        int32_t *histogram = histograms + (size_t)label.cloth * ERROR_BINS;
+        for (int lane = 0; lane < label.count && !label.idle; lane++)
+            histogram[bins[block * BLOCK + lane]]++;
+    }
+}
+
+double pace_error(Solver *solver) {
+    const Model *model = solver->model;
+    Work *work = &solver->work;
+    DISPATCH(stretch_measure)(solver);
+    memset(work->histogram.at, 0, work->histogram.count * sizeof(int32_t));
+    count_errors(&model->membrane_schedule, work->error_bin.at, work->histogram.at);
+    count_errors(&model->link_schedule, work->error_bin.at + model->membrane.count * BLOCK,
+                 work->histogram.at);
+    int32_t worst = 0;
+    for (size_t index = 0; index < model->cloths.count; index++) {
+        int32_t excused = (int32_t)(0.0095 * model->cloths.at[index].measured),
+                bin = ERROR_BINS - 1;
+        while (bin > worst && (excused -= work->histogram.at[index * ERROR_BINS + bin]) >= 0)
+            bin--;
+        worst = bin;
+    }
+    uint32_t bits = 0x3F800000U + (uint32_t)((worst + 1 - TOLERANCE_BIN) * (1 << 19));
+    float ratio;
+    memcpy(&ratio, &bits, sizeof ratio);
+    return ratio * solver->controls.settings.tolerance;
+}
+
+bool pace_retry(Solver *solver, double error) {
+    OuterStep *outer = &solver->outer;
+    const Settings *settings = &solver->controls.settings;
+    double most = floor(outer->length / shortest_substep(solver->model));
+    if (error <= settings->tolerance || settings->substeps > 0 || outer->substeps >= most)
+        return false;
+    double growth = clamp_double(error / (AIM * settings->tolerance), 1.25, 4);
+    outer->substeps = (int32_t)min_double(whole_count(outer->substeps * growth), most);
+    outer->substep = outer->length / outer->substeps;
+    return true;
+}
+
+void pace_learn(Solver *solver, double error) {
+    State *state = &solver->state;
+    double tolerance = solver->controls.settings.tolerance;
+    // A step too short to work off the error that it began with says nothing about the substep.
+    double used = max_double(solver->outer.substep, state->substep / 2);
+    state->demand =
+        max_double(error / (used * used), state->demand * MEMORY / (MEMORY + solver->outer.length));
+    double expected = state->demand * state->substep * state->substep / tolerance;
+    if (expected < CONTENT_LOW || expected > CONTENT_HIGH)
+        state->substep = clamp_double(sqrt(AIM * tolerance / state->demand),
+                                      shortest_substep(solver->model), LONGEST_SUBSTEP);
+}

@@ -1,0 +1,179 @@
+// A scene in the core: a model, the controls that Python sets, the state that a step advances,
+// and working memory that holds nothing the next step depends on.
+#pragma once
+
+#include "contact/contact.h"
+#include "solver/model.h"
+
+typedef struct {
+    _Alignas(64) float strain[3][BLOCK]; // tension over stiffness: warp, weft, shear
+} MembraneState;
+
+typedef struct {
+    _Alignas(64) float tilt[3][BLOCK];
+    float lagging[3][BLOCK]; // follows each hinge's angle slowly, which gives its damping
+} HingeState;
+
+enum { STAGE_LOADS, STAGE_CONTACTS, STAGE_SUBSTEPS, STAGE_GUARD, STAGES };
+
+typedef struct {
+    int64_t substeps, outer_steps, redone, contacts, guarded, crushed, crossings, started_crossed;
+    double strain_error;
+    double seconds[STAGES];
+} Stats;
+
+typedef struct {
+    double time;
+    double substep;   // the length that the error last asked for, or 0 at the start
+    double demand;    // the recent peak of the strain error over the squared substep
+    double primed_at; // the time when the strains were last taken from the positions
+    int64_t steps;
+    size_t guessed_pins; // how many pins there were when the substep was last guessed
+    bool primed;         // whether the strains and angles below belong to these positions
+    Stats stats;
+    ARRAY(Vec) position;
+    ARRAY(VecF) velocity;
+    ARRAY(MembraneState) membrane;
+    ARRAY(float) link_stretch;
+    ARRAY(HingeState) hinges;
+    ARRAY(double) stitch_gap; // how far apart each may still be
+    ARRAY(Vec) pin_force;
+} State;
+
+typedef struct {
+    Vec mean, swing;
+    double period, turbulence, seed;
+} Wind;
+
+// All doubles, as Python sends it.
+typedef struct {
+    Vec gravity;
+    Wind wind;
+    double air_density, tolerance, substeps, passes, threads;
+} Settings;
+
+typedef struct {
+    int32_t vertex, group;
+    int32_t carrier; // the obstacle whose turning it follows on the way, or -1
+    Vec target;
+} Pin;
+
+typedef struct {
+    Vec start;    // at the start of the step
+    Vec end;      // at the end of the outer step
+    VecF move;    // over the outer step
+    VecF led;     // its displacement in this substep
+    VecF yielded; // the sum of what the constraints moved it by
+} PinWork;
+
+typedef struct {
+    _Alignas(64) float warp[3][BLOCK], weft[3][BLOCK]; // at the start of the outer step
+    float gain[3][BLOCK], give[3][BLOCK];
+    float coupling[BLOCK], soft_gain[2][BLOCK];
+} MembraneWork;
+
+typedef struct {
+    _Alignas(64) float span[3][BLOCK];
+    float gain[BLOCK], give[BLOCK];
+} LinkWork;
+
+typedef struct {
+    _Alignas(64) float side[2][3][BLOCK]; // those opposite corners 1 and 2
+} FaceWork;
+
+typedef struct {
+    VecF span;    // from the edge to the vertex, at the start of the outer step
+    float gap[2]; // how far apart they may be at its start and its end
+} StitchWork;
+
+typedef struct {
+    float load; // tension over strength
+    int32_t place, thread;
+} Overload;
+
+typedef struct {
+    double mass;
+    Vec origin, moment[2], momentum[2], spin[2], inertia[2];
+} PieceWork;
+
+typedef struct {
+    double gains_substep; // the substep that the gains are for, or 0
+    bool masses_known;
+    // Displacement since the outer step began, in a freely falling frame; w is the inverse mass.
+    ARRAY(VecF) shift;
+    ARRAY(VecF) earlier;
+    ARRAY(VecF) acceleration;
+    ARRAY(float) inverse_mass;
+    ARRAY(Vec) next;
+    ARRAY(VecF) normal;
+    ARRAY(float) moment; // by slot
+    ARRAY(float) load;   // by slot, along the normal
+    ARRAY(FaceWork) faces;
+    ARRAY(MembraneWork) membrane;
+    ARRAY(MembraneState) membrane_state;
+    ARRAY(LinkWork) links;
+    ARRAY(float) link_stretch;
+    ARRAY(uint8_t) error_bin;
+    ARRAY(int32_t) histogram;
+    ARRAY(PinWork) pins;
+    ARRAY(PieceWork) pieces;
+    ARRAY(Overload) overloads;
+    ARRAY(int32_t) sides;
+    ARRAY(bool) held; // by piece
+    ARRAY(StitchWork) stitches;
+} Work;
+
+typedef struct {
+    Settings settings;
+    bool settling; // then there is no air, and time stands still
+    int32_t pin_groups;
+    ARRAY(Pin) pins;
+    ARRAY(bool) pinned;     // by vertex
+    ARRAY(double) pressure; // by cloth
+} Controls;
+
+// One outer step: a stretch of time over which loads and contacts are held fixed.
+typedef struct {
+    double from, to; // as shares of the step
+    double length, substep;
+    int32_t substeps;
+} OuterStep;
+
+typedef struct {
+    const Model *model;
+    Controls controls;
+    State state, backup;
+    Work work;
+    Contact contact;
+    Model *torn; // the private copy that this step's tears have edited, or NULL
+    OuterStep outer;
+    bool (*interrupted)(void *context);
+    void *interrupt_context;
+    int64_t unchecked; // vertex substeps since it last asked
+    int32_t culprit;   // the cloth that a failure is about
+    double needed;     // the substeps a second that it asked for
+} Solver;
+
+// Names the layout of a stored model and state. Raise the version when any part of them changes.
+#define STATE_VERSION 1
+#define STATE_LAYOUT                                                                               \
+    (STATE_VERSION << 16 | (long)(sizeof(Model) + sizeof(State) + sizeof(ContactState)))
+
+#define STATE_BUNDLE(state) BUNDLE(state, position)
+
+INLINE int solver_threads(const Solver *solver) { return (int)solver->controls.settings.threads; }
+
+// Forgets the past, after the positions were set from outside.
+void solver_forget(Solver *solver);
+
+// Gives a new solver its model, and the clock and last results of the one that it replaces. The
+// model's first stitches are those numbered in `stitches`. Positions and velocities are zero.
+Status solver_adopt(Solver *solver, const Model *model, const Solver *before,
+                    const int32_t *stitches, size_t kept);
+Status solver_size_work(Solver *solver);
+Status solver_copy_state(Solver *to, const Solver *from);
+void solver_free(Solver *solver);
+
+// On failure these leave the state as it was.
+Status solver_step(Solver *solver, double dt);
+Status solver_settle(Solver *solver, double max_seconds, bool *settled);

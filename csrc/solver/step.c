@@ -1,0 +1,118 @@
+// A step and a settling, each done whole or not at all.
+#include "core/float_mode.h"
+#include "solver/measure.h"
+#include "solver/outer.h"
+#include "solver/pins.h"
+#include "solver/solver.h"
+#include "solver/tear.h"
+
+// Settling looks at the cloth at least this often, in seconds.
+#define SETTLE_STEP (1.0 / 120)
+
+static Status advance(Solver *solver, double dt) {
+    State *state = &solver->state;
+    Contact *contact = &solver->contact;
+    double start = state->time;
+    state->stats = (Stats){0};
+    TRY(ARRAY_ZEROS(state->pin_force, solver->controls.pin_groups));
+    TRY(ARRAY_RESIZE(solver->work.pins, solver->controls.pins.count));
+    contact->step =
+        (ContactStep){&solver->model->sheets, .dt = dt, .threads = solver_threads(solver),
+                      .gravity = vec_length(solver->controls.settings.gravity)};
+    TRY(contact_begin_step(contact));
+    pins_begin_step(solver);
+    solver->outer.to = model_vertices(solver->model) ? 0 : 1;
+    while (solver->outer.to < 1) {
+        TRY(outer_step(solver, dt));
+        if (solver->model->tears)
+            TRY(tear_overloaded(solver));
+    }
+    for (size_t index = 0; index < state->pin_force.count; index++)
+        state->pin_force.at[index] = vec_scale(state->pin_force.at[index], 1 / dt);
+    for (size_t index = 0; index < contact->state.force.count; index++)
+        contact->state.force.at[index] = vec_scale(contact->state.force.at[index], 1 / dt);
+    state->time = start + dt;
+    state->stats.contacts = (int64_t)contact->state.grips.count;
+    state->stats.guarded = contact->guarded, state->stats.crushed = contact->crushed;
+    state->stats.crossings = contact->crossings,
+    state->stats.started_crossed = contact->started_crossed;
+    return STATUS_OK;
+}
+
+// Pins and colliders reach their targets in the first step, and must not start over.
+static void stop_colliders(Solver *solver) {
+    for (size_t index = 0; index < solver->contact.obstacles.count; index++) {
+        Obstacle *obstacle = &solver->contact.obstacles.at[index];
+        if (!obstacle->moves)
+            continue;
+        obstacle->motion =
+            motion_between(obstacle->motion.to, obstacle->motion.to, obstacle->motion.centre);
+        obstacle->vertices[0] = obstacle->vertices[1];
+        obstacle->moves = obstacle->placed = obstacle->bounded = false;
+    }
+}
+
+static bool is_sewing(const State *state) {
+    bool open = false;
+    for (size_t index = 0; index < state->stitch_gap.count; index++)
+        open |= state->stitch_gap.at[index] > 0;
+    return open;
+}
+
+// Kinetic damping (Cundall 1976): the cloth is stopped each time its kinetic energy has peaked,
+// which is when it passes nearest to its equilibrium. No force is changed.
+static Status settle(Solver *solver, double max_seconds, bool *settled) {
+    State *state = &solver->state;
+    double start = state->time, extent = INFINITY, last_vigour = 0, quiet = 0, dt = 1.0 / 60;
+    int64_t started_crossed = 0;
+    for (size_t index = 0; index < solver->model->cloths.count; index++)
+        extent = min_double(extent, solver->model->cloths.at[index].extent);
+    double still = 5e-4 * extent;
+    while (!*settled && state->time - start < max_seconds) {
+        double fastest, vigour;
+        TRY(advance(solver, dt));
+        stop_colliders(solver);
+        started_crossed += state->stats.started_crossed;
+        measure_motion(solver, &fastest, &vigour);
+        quiet = fastest < still && !is_sewing(state) ? quiet + dt : 0;
+        *settled = quiet > 0.1;
+        if ((vigour < last_vigour || *settled) && state->velocity.count) {
+            memset(state->velocity.at, 0, state->velocity.count * sizeof(VecF));
+            vigour = 0;
+        }
+        last_vigour = vigour, dt = SETTLE_STEP;
+    }
+    state->primed_at -= state->time - start;
+    state->time = start, state->stats.started_crossed = started_crossed;
+    return STATUS_OK;
+}
+
+static Status whole_or_nothing(Solver *solver, double seconds, bool *settled) {
+    Contact *contact = &solver->contact;
+    const Model *model = solver->model;
+    size_t pins = solver->controls.pins.count;
+    TRY(bundle_copy(STATE_BUNDLE(&solver->backup), STATE_BUNDLE(&solver->state)));
+    TRY(bundle_copy(CONTACT_STATE_BUNDLE(&contact->backup), CONTACT_STATE_BUNDLE(&contact->state)));
+    uint64_t mode = float_mode();
+    float_mode_set(FLOAT_MODE_FLUSHING);
+    solver->controls.settling = settled != NULL;
+    Status status = settled ? settle(solver, seconds, settled) : advance(solver, seconds);
+    float_mode_set(mode);
+    solver->state.steps++;
+    if (status == STATUS_OK)
+        return status;
+    State failed = solver->state;
+    ContactState failed_contact = contact->state;
+    solver->state = solver->backup, solver->backup = failed;
+    contact->state = contact->backup, contact->backup = failed_contact;
+    tear_discard(solver, model, pins);
+    solver->work.masses_known = contact->laid_out = false;
+    return status;
+}
+
+Status solver_step(Solver *solver, double dt) { return whole_or_nothing(solver, dt, NULL); }
+
+Status solver_settle(Solver *solver, double max_seconds, bool *settled) {
+    *settled = false;
+    return whole_or_nothing(solver, max_seconds, settled);
+}

@@ -1,0 +1,320 @@
+"""A piece of cloth in a scene."""
+
+import math
+import warnings
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._attachment import attach, attached_positions
+from ._checks import Floats, Indices, direction, finite_array, frozen, index_array, number
+from ._edges import edges_along_plane, open_edge
+from ._handle import Handle
+from ._limits import MAX_CLOTH_FACES, MAX_SPEED, bounded, places
+from ._records import ClothRecord, PinRecord
+from ._sewing import match_runs, new_seam
+from ._world import World
+from .collider import Collider
+from .errors import SimulationWarning
+from .materials import Fabric, Springs, as_material
+from .mesh import Mesh, MeshLike, as_mesh, check_size, trusted_mesh
+from .normals import vertex_normals
+from .pin import Pin
+
+# Cloth outside these sizes, in metres, is more likely to be in another unit.
+_USUAL_SIZES = (0.005, 50.0)
+
+
+def new_record(
+    mesh: MeshLike, fabric: object, self_collision: bool, rest: object, pressure: object
+) -> ClothRecord:
+    """Check the arguments of `Scene.add_cloth`."""
+    given = as_mesh("mesh", mesh)
+    check_size("a cloth's faces", len(given.faces), MAX_CLOTH_FACES)
+    if not len(given.faces):
+        raise ValueError("mesh has no faces")
+    places("mesh", given.vertices, None)
+    rest_vertices, uv = _rest_shape(given, rest)
+    none: Indices = np.empty(0, np.int32)
+    record = ClothRecord(
+        given, rest_vertices, uv, as_material(fabric), bool(self_collision), 0.0, given.faces, none
+    )
+    record = _changed(record, record.fabric, pressure)
+    if not record.area > 1e-12:
+        raise ValueError(f"the cloth's rest shape has no area ({record.area:g} m²)")
+    size = math.sqrt(record.area)
+    if not _USUAL_SIZES[0] < size < _USUAL_SIZES[1]:
+        warnings.warn(
+            f"this cloth is about {size:.3g} m across; muslin's unit is the metre, so a mesh in "
+            "another unit needs Mesh.scaled, or the scale of Mesh.load",
+            SimulationWarning,
+            stacklevel=3,
+        )
+    return record
+
+
+def _rest_shape(mesh: Mesh, rest: object) -> tuple[Floats | None, Floats | None]:
+    if rest is None:
+        return mesh.vertices, mesh.uv
+    if isinstance(rest, str):
+        if rest != "uv":
+            raise ValueError(f'rest must be a mesh, "uv" or None, not {rest!r}')
+        if mesh.uv is None:
+            raise ValueError('rest="uv" needs a mesh with uv, in metres; this one has none')
+        places("uv", mesh.uv, None)
+        return None, mesh.uv
+    shape = as_mesh("rest", rest)
+    if len(shape.vertices) != len(mesh.vertices) or not np.array_equal(shape.faces, mesh.faces):
+        raise ValueError("rest must have the same faces and as many vertices as mesh")
+    return places("rest", shape.vertices, None), shape.uv if mesh.uv is None else mesh.uv
+
+
+def _changed(record: ClothRecord, fabric: Fabric | Springs, pressure: object) -> ClothRecord:
+    pascals = number("pressure", pressure, at_least=-1e9, at_most=1e9)
+    if pascals and not record.pressure:
+        edge = open_edge(record.kin()[record.faces])
+        if edge is not None:
+            raise ValueError(f"pressure needs a closed mesh, but this one is open at edge {edge}")
+    if isinstance(fabric, Springs) and record.rest is None:
+        raise ValueError('Springs cannot rest in "uv"; give the rest shape as a mesh')
+    return replace(record, fabric=fabric, pressure=pascals)
+
+
+class Cloth(Handle[ClothRecord]):
+    """A cloth in a scene. Its arrays are read-only copies, in the order of the given mesh."""
+
+    _table = "cloths"
+
+    def __repr__(self) -> str:
+        live = self._id in self._records
+        return (
+            f"<Cloth {self._id}: {f'{self._record.vertex_count} vertices' if live else 'removed'}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from .viz.html import display_html
+
+        return display_html(self)
+
+    @property
+    def positions(self) -> Floats:
+        """(n,3) in m. Assigning teleports: the cloth is still, and its pins come along."""
+        with self._open() as (world, _):
+            return world.vertices(self._id)
+
+    @positions.setter
+    def positions(self, value: ArrayLike) -> None:
+        with self._open() as (world, record):
+            positions = places("positions", value, (record.vertex_count, 3))
+            carried = {
+                key: _pinned_at(world, pin, positions, pin.attachment and pin.attachment.collider)
+                for key, pin in world.contents.pins.items()
+                if pin.cloth == self._id
+            }
+            world.set_vertices(self._id, positions, frozen(np.zeros_like(positions)))
+            world.contents.pins.update(carried)
+            world.unsent.add("pins")
+
+    @property
+    def velocities(self) -> Floats:
+        """(n,3) in m/s. Assign a whole array to set them."""
+        with self._open() as (world, _):
+            return world.vertices(self._id, velocities=True)
+
+    @velocities.setter
+    def velocities(self, value: ArrayLike) -> None:
+        with self._open() as (world, record):
+            velocities = bounded("velocities", value, (record.vertex_count, 3), MAX_SPEED, "m/s")
+            world.set_vertices(self._id, None, velocities)
+
+    @property
+    def faces(self) -> Indices:
+        """(m,3). Tearing changes their vertices, but never their number or order."""
+        return self._record.faces
+
+    @property
+    def uv(self) -> Floats | None:
+        """(m,3,2), or None."""
+        return self._record.uv
+
+    @property
+    def normals(self) -> Floats:
+        """(n,3) unit vertex normals."""
+        return frozen(vertex_normals(self.positions, self.faces))
+
+    @property
+    def mesh(self) -> Mesh:
+        """The cloth as it is now."""
+        return trusted_mesh(self.positions, self.faces, self.uv)
+
+    @property
+    def rest_mesh(self) -> Mesh:
+        """The shape that it rests in. For ``rest="uv"``, the mesh as it was added."""
+        record = self._record
+        vertices = record.given.vertices if record.rest is None else record.rest
+        return trusted_mesh(record.extended(vertices), record.faces, record.uv)
+
+    @property
+    def mass(self) -> float:
+        """The total, in kg."""
+        return self._record.area * self._record.fabric.density
+
+    @property
+    def strain(self) -> Floats:
+        """(m,3): each face's warp strain, weft strain, and shear in radians."""
+        with self._open() as (world, _):
+            world.prepare()
+            slot = list(world.contents.cloths).index(self._id)
+            strain: Floats = _core.read_faces(world.solver, slot, True)
+        strain[:, 2] = np.arcsin(strain[:, 2])
+        return frozen(strain)
+
+    @property
+    def source_vertex(self) -> Indices:
+        """(n,) the vertex of the given mesh that each came from."""
+        return self._record.source_vertex
+
+    @property
+    def springs(self) -> Indices:
+        """(k,2) the ends of each spring. A `Fabric` has none."""
+        return self._record.springs
+
+    @property
+    def torn_edges(self) -> Indices:
+        """(k,2) the ends of the border edges that tearing or cutting has made."""
+        return self._record.torn_edges
+
+    @property
+    def pins(self) -> tuple[Pin, ...]:
+        """Its pins that have not been released."""
+        with self._open() as (world, _):
+            keys = [key for key, pin in world.contents.pins.items() if pin.cloth == self._id]
+            return tuple(self._scene._handle(Pin, key) for key in keys)
+
+    @property
+    def fabric(self) -> Fabric | Springs:
+        """What it is made of. It can be assigned between steps, also by name."""
+        return self._record.fabric
+
+    @fabric.setter
+    def fabric(self, value: Fabric | Springs | str) -> None:
+        with self._open() as (world, record):
+            if (fabric := as_material(value)) != record.fabric:
+                self._records[self._id] = _changed(record, fabric, record.pressure)
+                world.rebuild_later()
+
+    @property
+    def pressure(self) -> float:
+        """In Pa, over that outside. It needs a closed mesh."""
+        return self._record.pressure
+
+    @pressure.setter
+    def pressure(self, value: float) -> None:
+        with self._open() as (world, record):
+            self._records[self._id] = _changed(record, record.fabric, value)
+            world.unsent.add("settings")
+
+    def pin(self, indices: ArrayLike, to: Collider | None = None) -> Pin:
+        """Hold vertices where they are. ``indices`` may also be a mask of them.
+
+        With ``to``, each keeps its offset from the nearest point of that collider. A vertex in
+        several pins follows the newest.
+        """
+        with self._open() as (world, record):
+            if to is not None:
+                self._own("to", to, Collider)
+            chosen = _vertex_list("indices", indices, record.vertex_count)
+            blank = PinRecord(self._id, chosen, np.empty((0, 3)))
+            pin = _pinned_at(world, blank, self.positions, None if to is None else to.id)
+            key = world.new_id()
+            world.contents.pins[key] = pin
+            world.unsent.add("pins")
+            return self._scene._handle(Pin, key)
+
+    def grab(self, point: ArrayLike, radius: float) -> Pin:
+        """Pin the free vertices within ``radius`` of a point. The pin is false if there are none."""
+        with self._open() as (world, _):
+            reach = number("radius", radius, at_least=0, infinite=True)
+            near = np.sqrt(np.square(self.positions - places("point", point)).sum(axis=1)) <= reach
+            for pin in world.contents.pins.values():
+                if pin.cloth == self._id:
+                    near[pin.held()[0]] = False
+            return self.pin(near)
+
+    def sew(self, a: ArrayLike, b: ArrayLike, other: "Cloth | None" = None) -> None:
+        """Draw two runs of vertices together and join them; ``b`` is on ``other``, if given.
+
+        The runs go the same way, and are matched by their share of the arc length.
+        """
+        with self._open() as (world, _):
+            if other is not None:
+                self._own("other", other, Cloth)
+            runs = [("a", self, a), ("b", other or self, b)]
+            sides = [
+                (name, cloth, _vertex_list(name, run, cloth._record.vertex_count))
+                for name, cloth, run in runs
+            ]
+            # The finer run goes onto the coarser, whose straight edges it can follow.
+            sides.sort(key=lambda side: -len(side[2]))
+            (name, fine, run), (onto_name, coarse, onto) = sides
+            if not len(onto):
+                raise ValueError(f"{onto_name} has no vertices to sew")
+            points, onto_points = fine.rest_mesh.vertices[run], coarse.rest_mesh.vertices[onto]
+            edges, weights = match_runs(points, onto, onto_points, name + onto_name)
+            fine._add_seam(world, coarse, run, edges, weights)
+
+    def stitch(self, vertices: ArrayLike, edges: ArrayLike, weights: ArrayLike) -> None:
+        """Draw each vertex to ``(1 - w) x[j] + w x[k]`` on its edge ``(j, k)``, and join it."""
+        with self._open() as (world, record):
+            run = _vertex_list("vertices", vertices, record.vertex_count)
+            ends = index_array("edges", edges, record.vertex_count, (None, 2))
+            shares = finite_array("weights", weights, (len(run),))
+            if len(ends) != len(run):
+                raise ValueError(f"there are {len(run)} vertices but {len(ends)} edges")
+            if (outside := np.flatnonzero(np.abs(shares - 0.5) > 0.5 + 1e-6)).size:
+                at = outside[0]
+                raise ValueError(f"weights[{at}] is {shares[at]}; it must be from 0 to 1")
+            self._add_seam(world, self, run, ends, shares.clip(0, 1))
+
+    def _add_seam(
+        self, world: World, onto: "Cloth", run: Indices, edges: Indices, weights: Floats
+    ) -> None:
+        for cloth, used in ((self, run), (onto, edges)):
+            if (loose := np.setdiff1d(used, cloth.faces)).size:
+                raise ValueError(f"vertex {loose[0]} is in no face, so it cannot be sewn")
+        seam = new_seam((self.id, onto.id), (self.positions, onto.positions), run, edges, weights)
+        world.contents.seams[world.new_id()] = seam
+        world.rebuild_later()
+
+    def cut(self, point: ArrayLike, normal: ArrayLike, radius: float = math.inf) -> None:
+        """Part the cloth along the edges nearest to a plane, within ``radius`` of ``point``."""
+        with self._open() as (world, record):
+            plane = places("point", point), direction("normal", normal)
+            reach = number("radius", radius, at_least=0, infinite=True)
+            edges = edges_along_plane(self.positions, record.faces, *plane, reach)
+            if len(edges):
+                world.cut(self._id, edges)
+
+
+def _vertex_list(name: str, value: ArrayLike, count: int) -> Indices:
+    if isinstance(value, set | frozenset):
+        value = sorted(value)
+    if getattr(value, "dtype", None) == np.bool_ and np.shape(value) == (count,):
+        value = np.flatnonzero(value)
+    indices = index_array(name, value, count)
+    if indices.ndim > 1:
+        raise ValueError(f"{name} must be a flat list of vertices, not of shape {indices.shape}")
+    return indices.reshape(-1)
+
+
+def _pinned_at(world: World, pin: PinRecord, positions: Floats, collider: int | None) -> PinRecord:
+    targets = frozen(positions[pin.indices])
+    if collider is None:
+        return replace(pin, targets=targets)
+    carrier = world.contents.colliders[collider]
+    attachment = attach(collider, carrier, targets)
+    if carrier.moves:
+        targets = attached_positions(attachment, carrier)
+    return replace(pin, targets=targets, attachment=attachment)
