@@ -7,7 +7,9 @@
 #include "core/dispatch.h"
 
 #define PARTS(PART)                                                                                \
-    PART(shapes) PART(torn) PART(remesh) PART(building) PART(controls) PART(stepping) PART(reading)
+    PART(shapes)                                                                                   \
+    PART(torn) PART(remesh) PART(building) PART(controls) PART(stepping) PART(reading)             \
+        PART(picture)
 
 #define DECLARE_PART(name) int bind_##name(PyObject *module);
 PARTS(DECLARE_PART)

@@ -70,3 +70,13 @@ def read_force(solver: object, slot: int, on_pin: bool, /) -> tuple[float, float
 def read_energy(solver: object, /) -> float: ...
 def read_wind_speed(solver: object, /) -> float: ...
 def paths_meet(points: Floats, edges: bool, /) -> bool: ...
+def paint(
+    corners: Floats,
+    paints: NDArray[Any],
+    casters: Floats,
+    strokes: Floats,
+    shadow_size: int,
+    width: int,
+    height: int,
+    /,
+) -> NDArray[Any]: ...

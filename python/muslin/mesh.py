@@ -88,6 +88,11 @@ class Mesh:
         uv = "" if self._uv is None else ", with uv"
         return f"<Mesh of {len(self._vertices)} vertices and {len(self._faces)} faces{uv}>"
 
+    def _repr_html_(self) -> str:
+        from .viz.html import display_html
+
+        return display_html(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Mesh, (self._vertices, self._faces, self.uv)
 

@@ -23,7 +23,7 @@ _FORMATS: dict[str, tuple[Callable[[bytes], Mesh], Callable[[Mesh], bytes]]] = {
 def load_mesh(path: str | os.PathLike[str], scale: float, up: str | None) -> Mesh:
     """See `Mesh.load`."""
     suffix = _suffix(path)
-    scale, y_up = number("scale", scale, above=0), _is_y_up(up, suffix)
+    scale, y_up = number("scale", scale, above=0), is_y_up(up, suffix)
     data = Path(path).read_bytes()
     try:
         if not data:
@@ -39,7 +39,7 @@ def load_mesh(path: str | os.PathLike[str], scale: float, up: str | None) -> Mes
 def save_mesh(mesh: Mesh, path: str | os.PathLike[str], up: str | None) -> None:
     """See `Mesh.save`."""
     suffix = _suffix(path)
-    if _is_y_up(up, suffix):
+    if is_y_up(up, suffix):
         mesh = mesh.rotated((1, 0, 0), -90)
     with replacing(path) as temporary:
         temporary.write_bytes(_FORMATS[suffix][1](mesh))
@@ -57,7 +57,7 @@ def _suffix(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-def _is_y_up(up: str | None, suffix: str) -> bool:
+def is_y_up(up: str | None, suffix: str) -> bool:
     if up is None:
         return suffix == ".glb"
     if up not in ("y", "z", "Y", "Z"):

@@ -124,15 +124,17 @@ def read_obj(data: bytes) -> Mesh:
 def write_obj(mesh: Mesh) -> bytes:
     """Text that reads back to the same bits."""
     parts = [] if len(mesh.faces) else [f"{_NO_FACES}\n"]
-    parts.append(_rows("v %r %r %r\n", mesh.vertices))
+    parts.append(text_rows("v %r %r %r\n", mesh.vertices))
     if mesh.uv is None:
-        parts.append(_rows("f %d %d %d\n", mesh.faces + 1))
+        parts.append(text_rows("f %d %d %d\n", mesh.faces + 1))
     else:
         _, uv, uv_faces = distinct_uv(mesh.faces, mesh.uv)
-        parts.append(_rows("vt %r %r\n", uv))
-        parts.append(_rows("f %d/%d %d/%d %d/%d\n", np.stack([mesh.faces, uv_faces], axis=2) + 1))
+        parts.append(text_rows("vt %r %r\n", uv))
+        parts.append(
+            text_rows("f %d/%d %d/%d %d/%d\n", np.stack([mesh.faces, uv_faces], axis=2) + 1)
+        )
     return "".join(parts).encode()
 
 
-def _rows(pattern: str, table: NDArray[Any]) -> str:
+def text_rows(pattern: str, table: NDArray[Any]) -> str:
     return pattern * len(table) % tuple(table.ravel().tolist())

@@ -1,0 +1,177 @@
+"""A recording as animated binary glTF.
+
+A surface that deforms has a morph target for each frame after its first, and one that moves
+rigidly has a translation and a rotation. glTF cannot hide a node, so an absent one is scaled to 0.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._checks import Floats
+from ..mesh import check_size
+from ..recording import Recording
+from ..viz import look
+from ..viz.props import ground_square, split_seams
+from ..viz.stage import IDENTITY, Z_UP_TO_Y_UP, Part, Stage, Track, moved, playback_times, tracks
+from .atomic import replacing
+from .mesh_glb import pack_glb
+from .mesh_parts import single_precision
+
+MAX_BYTES = 2**31
+_UNSIGNED_INT, _FLOAT = 5125, 5126
+_VERTEX_DATA, _INDEX_DATA = 34962, 34963
+_Json = dict[str, Any]
+
+
+def _quaternions(rotations: Floats) -> Floats:
+    """(k, 4) as x, y, z, w, each on the same side as the one before."""
+    trace = np.trace(rotations, axis1=1, axis2=2)
+    transposed = rotations.transpose(0, 2, 1)
+    # This is 4 q q^T, so its row with the largest diagonal entry is a safe multiple of q.
+    outer = np.empty((len(rotations), 4, 4))
+    outer[:, :3, :3] = rotations + transposed + (1 - trace)[:, None, None] * np.eye(3)
+    outer[:, 3, :3] = outer[:, :3, 3] = (rotations - transposed)[:, [2, 0, 1], [1, 2, 0]]
+    outer[:, 3, 3] = 1 + trace
+    rows = outer[np.arange(len(outer)), np.einsum("kii->ki", outer).argmax(axis=1)]
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    flips = np.where(np.einsum("ki,ki->k", rows[1:], rows[:-1]) < 0, -1.0, 1.0)
+    rows[1:] *= np.cumprod(flips)[:, None]
+    return np.asarray(rows)
+
+
+def _rigid(track: Track) -> Track:
+    """The track with any scale or shear in its transforms moved into its vertices."""
+    linear = track.transforms[:, :3, :3]
+    if np.allclose(linear @ linear.transpose(0, 2, 1), np.eye(3), atol=1e-6) and all(
+        np.linalg.det(linear) > 0
+    ):
+        return track
+    return Track(track.start, [part.baked() for part in track.parts])
+
+
+def _refuse_tearing(found: list[Track]) -> None:
+    stops = {(track.parts[0].id, track.stop) for track in found}
+    for track in found:
+        if track.parts[0].kind == "cloth" and (track.parts[0].id, track.start) in stops:
+            raise ValueError(
+                f".glb cannot hold a tearing mesh, and a cloth's faces change at frame "
+                f"{track.start}; save as .usdc, .obj or .html, or save recording[:{track.start}]"
+            )
+
+
+def _bytes_needed(track: Track) -> int:
+    shapes = len(track.parts) if track.deforms else 1
+    return 24 * shapes * len(track.parts[0].vertices) + 4 * shapes**2
+
+
+class _Document:
+    def __init__(self, times: Floats, axes: Floats) -> None:
+        self._times, self._axes = times, axes
+        self._binary = bytearray()
+        names = ("nodes", "meshes", "materials", "accessors", "bufferViews", "samplers", "channels")
+        self._lists: dict[str, list[_Json]] = {name: [] for name in names}
+
+    def _append(self, name: str, entry: _Json) -> int:
+        self._lists[name].append(entry)
+        return len(self._lists[name]) - 1
+
+    def _accessor(self, values: ArrayLike, target: int | None = None) -> int:
+        array = np.asarray(values)
+        whole = target == _INDEX_DATA
+        array = array.astype("<u4") if whole else single_precision("values", array)
+        array = array.reshape(len(array), -1)
+        view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": array.nbytes}
+        self._binary += array.tobytes()
+        columns = np.ascontiguousarray(array.T)
+        accessor = {
+            "bufferView": self._append(
+                "bufferViews", view | ({"target": target} if target else {})
+            ),
+            "componentType": _UNSIGNED_INT if whole else _FLOAT,
+            "count": len(array),
+            "type": "SCALAR" if len(columns) == 1 else f"VEC{len(columns)}",
+            "min": columns.min(axis=1).tolist(),
+            "max": columns.max(axis=1).tolist(),
+        }
+        return self._append("accessors", accessor)
+
+    def _animate(self, node: int, path: str, times: Floats, values: ArrayLike) -> None:
+        sampler = {
+            "input": self._accessor(times),
+            "output": self._accessor(values),
+            "interpolation": "STEP" if path == "scale" else "LINEAR",
+        }
+        target = {"node": node, "path": path}
+        self._append("channels", {"sampler": self._append("samplers", sampler), "target": target})
+
+    def _mesh(self, shapes: list[Part]) -> int:
+        first, attributes = shapes[0], {}
+        source, faces = np.arange(len(first.vertices), dtype=np.int32), first.faces
+        if first.uv is not None:
+            source, faces, uv = split_seams(len(source), faces, first.uv)
+            attributes["TEXCOORD_0"] = self._accessor(uv * (1, -1) + (0, 1), _VERTEX_DATA)
+
+        def surface(part: Part) -> Floats:
+            return moved(np.stack([part.vertices[source], part.normals()[source]]), self._axes)
+
+        def stored(values: Floats) -> dict[str, int]:
+            positions, normals = (self._accessor(each, _VERTEX_DATA) for each in values)
+            return {"POSITION": positions, "NORMAL": normals}
+
+        finish = {"baseColorFactor": [*look.linear(first.colour), 1], "metallicFactor": 0}
+        material = {"name": first.name, "doubleSided": True, "pbrMetallicRoughness": finish}
+        base = surface(first)
+        primitive: _Json = {
+            "attributes": stored(base) | attributes,
+            "indices": self._accessor(faces.ravel(), _INDEX_DATA),
+            "material": self._append("materials", material),
+        }
+        mesh: _Json = {"name": first.name, "primitives": [primitive]}
+        if len(shapes) > 1:
+            primitive["targets"] = [stored(surface(part) - base) for part in shapes[1:]]
+            mesh["weights"] = [0] * (len(shapes) - 1)
+        return self._append("meshes", mesh)
+
+    def add(self, track: Track) -> None:
+        times = self._times[track.start : track.stop]
+        shapes = track.parts if track.deforms else track.parts[:1]
+        poses = self._axes @ track.transforms @ self._axes.T
+        motion = {"translation": poses[:, :3, 3], "rotation": _quaternions(poses[:, :3, :3])}
+        entry = {"name": shapes[0].name, "mesh": self._mesh(shapes)}
+        node = self._append(
+            "nodes", entry | {key: rows[0].tolist() for key, rows in motion.items()}
+        )
+        if len(shapes) > 1:
+            self._animate(node, "weights", times, np.eye(len(shapes), dtype="f4")[:, 1:].ravel())
+        if len(poses) > 1:
+            for path, values in motion.items():
+                self._animate(node, path, times, values)
+        if len(times) < len(self._times):
+            keys = np.unique(np.minimum([0, track.start, track.stop], len(self._times) - 1))
+            present = (keys >= track.start) & (keys < track.stop)
+            self._animate(node, "scale", self._times[keys], np.outer(present, np.ones(3)))
+
+    def content(self) -> bytes:
+        lists = {name: entries for name, entries in self._lists.items() if entries}
+        tree: _Json = {"asset": {"version": "2.0", "generator": "muslin"}}
+        if "channels" in lists:
+            tree["animations"] = [{name: lists.pop(name) for name in ("samplers", "channels")}]
+        if lists:
+            tree["scene"], tree["scenes"] = 0, [{"nodes": list(range(len(lists["nodes"])))}]
+            tree["buffers"] = [{"byteLength": len(self._binary)}]
+        return pack_glb(tree | lists, bytes(self._binary))
+
+
+def save_glb(recording: Recording, path: Path, y_up: bool) -> None:
+    found = [_rigid(track) for track in tracks(Stage(recording, ground_square), recording)]
+    _refuse_tearing(found)
+    what = "bytes in a .glb (save as .usdc, or fewer frames, as with recording[::4])"
+    check_size(what, sum(map(_bytes_needed, found)), MAX_BYTES)
+    with replacing(path) as temporary:
+        document = _Document(playback_times(recording), Z_UP_TO_Y_UP if y_up else IDENTITY)
+        for track in found:
+            document.add(track)
+        temporary.write_bytes(document.content())

@@ -1,0 +1,238 @@
+"""Draws a stage with OpenGL 3.3, for the window and for pictures off screen."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import glsl, look
+from .camera import Camera
+from .colouring import Scale
+from .gl_mesh import GlMesh, send
+from .stage import Part, Stage, moved
+from .subject import Style
+
+Pass = Literal["COLOUR", "SHADOW", "MEASURE"]
+
+GL_ADVICE = (
+    "muslin needs an OpenGL 3.3 driver for this. Mesa's software one will do: on Debian or Ubuntu, "
+    "apt install libegl1 libgl1 libgl1-mesa-dri. plot() and Recording.save() need no OpenGL."
+)
+_SHADOW_SIZE = 1536
+_GL_DEPTH_CLAMP = 0x864F
+_PLAIN, _MAPPED, _TEXTURED = range(3)
+IMAGE_UNIT = 2
+_UNITS = {"shadow_map": 0, "colour_map": 1, "image": IMAGE_UNIT, "torn_edges": 3, "cells": 4}
+_SHADERS = {
+    "SURFACE": ("surface.vert", "lighting.glsl", "output.glsl", "surface.frag"),
+    "TORN": ("surface.vert", "lighting.glsl", "output.glsl", "torn.glsl", "surface.frag"),
+    "VOLUME": ("surface.vert", "lighting.glsl", "output.glsl", "volume.frag"),
+    "STROKE": ("stroke.vert", "stroke.frag"),
+    "OVERLAY": ("overlay.vert", "overlay.frag"),
+}
+_CUBE_TO_CLIP = np.array([[2, 0, 0, -1], [0, 2, 0, -1], [0, 0, 2, -1], [0, 0, 0, 1.0]])
+
+
+def set_uniforms(program: Any, **values: Any) -> None:
+    """Set those that the program has. The compiler drops any that a pass does not use."""
+    for name, value in values.items():
+        if (uniform := program.get(name, None)) is None:
+            continue
+        if isinstance(value, np.ndarray):
+            uniform.write(value.astype(np.float32).tobytes("F"))
+        else:
+            uniform.value = value
+
+
+class Renderer:
+    """Call `update` with a frame's parts, then `draw` or `measure` as often as needed."""
+
+    def __init__(self, context: Any) -> None:
+        self.context = context
+        self._programs: dict[tuple[str, Pass], Any] = {}
+        self._meshes: dict[int, GlMesh] = {}
+        self._images: dict[int, tuple[NDArray[Any], Any]] = {}
+        self._shadow_map = context.depth_texture((_SHADOW_SIZE, _SHADOW_SIZE))
+        self._shadow_target = context.framebuffer(depth_attachment=self._shadow_map)
+        self._colour_map: Any = None
+        self._stroke_ends = context.buffer(reserve=24, dynamic=True)
+        self._strokes = context.vertex_array(
+            self.program("STROKE"), [(self._stroke_ends, "3f 3f/i", "from", "to")]
+        )
+        # Nothing is cut off for being too near, as cloth in a gripper's camera would be.
+        context.enable_direct(_GL_DEPTH_CLAMP)
+        context.depth_func = "<="
+
+    def program(self, name: str, which: Pass = "COLOUR") -> Any:
+        if (name, which) not in self._programs:
+            header = f"#version 330 core\n#define {name}\n#define {which}\n"
+            vertex, *fragment = _SHADERS[name]
+            program = self.context.program(
+                header + glsl.source(vertex), header + glsl.source(*fragment)
+            )
+            set_uniforms(program, **_UNITS)
+            self._programs[name, which] = program
+        return self._programs[name, which]
+
+    def update(self, stage: Stage, parts: list[Part], style: Style) -> None:
+        self._stage, self._parts, self._style = stage, parts, style
+        earlier, self._meshes = self._meshes, {}
+        for part in parts:
+            mesh = earlier.get(part.id)
+            if mesh and mesh.is_for(part, style.torn_edge):
+                del earlier[part.id]
+            else:
+                mesh = GlMesh(self.context, part, style.torn_edge)
+            values = style.values.get(part.id)
+            mesh.update(part, None if values is None else style.scale.shares(values))
+            self._meshes[part.id] = mesh
+        for mesh in earlier.values():
+            mesh.release()
+        self._update_images(
+            [*style.textures.values(), *([] if style.volume is None else [style.volume])]
+        )
+        if self._colour_map is None and (style.values or style.volume is not None):
+            ramp = Scale(0, 255).colours(np.arange(256)).astype(np.float32)
+            self._colour_map = self.context.texture((256, 1), 3, ramp, dtype="f4")
+            self._colour_map.repeat_x = False
+
+    def _update_images(self, arrays: list[NDArray[Any]]) -> None:
+        earlier, self._images = self._images, {}
+        for array in arrays:
+            known = id(array) in earlier
+            self._images[id(array)] = (
+                earlier.pop(id(array)) if known else (array, self._texture(array))
+            )
+        for _, texture in earlier.values():
+            texture.release()
+
+    def _texture(self, array: NDArray[Any]) -> Any:
+        if array is self._style.volume:
+            texture = self.context.texture3d(array.shape[::-1], 1, array, dtype="f4")
+            texture.repeat_x = texture.repeat_y = texture.repeat_z = False
+        else:
+            texture = self.context.texture(array.shape[1::-1], 3, array[::-1].tobytes())
+            texture.build_mipmaps()
+        return texture
+
+    def draw(self, target: Any, camera: Camera, size: tuple[int, int]) -> None:
+        """Draw the picture into a framebuffer."""
+        stage, context = self._stage, self.context
+        to_sun = look.sun_projection(np.zeros(3), stage.radius)
+        context.enable_only(context.DEPTH_TEST)
+        self._shadow_target.use()
+        self._shadow_target.clear()
+        filled = [part for part in self._parts if not self._is_outlined(part)]
+        if self._style.volume is None:
+            casters = [part for part in filled if part.kind != "ground"]
+            self._fill("SHADOW", casters, {"to_clip": _CUBE_TO_CLIP @ to_sun})
+
+        target.use()
+        context.viewport = (0, 0, *size)
+        target.clear(*look.BACKGROUND_COLOUR, 1.0)
+        self._shadow_map.use(_UNITS["shadow_map"])
+        if self._colour_map is not None:
+            self._colour_map.use(_UNITS["colour_map"])
+        view = self._view(camera, size)
+        self._fill("COLOUR", self._facing(filled, camera), view | {"to_sun": to_sun})
+        set_uniforms(self._strokes.program, viewport=size)
+        pen = max(min(size), 300) / 600
+        for part in self._parts:
+            if self._is_outlined(part):
+                colour = 0.82 * np.asarray(self._style.colours.get(part.id, part.colour))
+                points = (part.points - stage.centre).astype(np.float32)
+                ends = points.take(self._meshes[part.id].lines(part).ravel(), axis=0)
+                self.stroke(ends, colour, 1.2 * pen, 0, view)
+            if self._style.pins and part.cloth is not None:
+                dots = part.vertices[np.repeat(part.cloth.pinned, 2)] - stage.centre
+                self.stroke(dots, look.INK_COLOUR, 7 * pen, stage.radius / 40, view)
+
+    def measure(self, target: Any, camera: Camera, size: tuple[int, int]) -> None:
+        """Draw the depth, and each part's place in the list counted from 1, as red and green."""
+        self.context.enable_only(self.context.DEPTH_TEST)
+        target.use()
+        target.clear()
+        self._fill("MEASURE", self._facing(self._parts, camera), self._view(camera, size))
+
+    def _is_outlined(self, part: Part) -> bool:
+        return (
+            self._style.lines
+            and (part.kind == "cloth" or len(self._parts) == 1)
+            and self._style.volume is None
+        )
+
+    @staticmethod
+    def _facing(parts: list[Part], camera: Camera) -> list[Part]:
+        return [part for part in parts if not part.is_seen_from_behind(camera.pose[:3, 3])]
+
+    def _view(self, camera: Camera, size: tuple[int, int]) -> dict[str, Any]:
+        stage = self._stage
+        eye = camera.pose[:3, 3] - stage.centre
+        outside = np.linalg.norm(np.maximum(np.abs(eye) - (stage.high - stage.low) / 2, 0))
+        projection = camera.projection(max(float(outside) / 4, min(stage.radius / 200, 0.005)))
+        projection[:, 3] += projection[:, :3] @ stage.centre
+        width, height = size
+        to_clip = np.diag([1, -1, 1, 1]) @ _CUBE_TO_CLIP @ np.diag([1 / width, 1 / height, 1, 1])
+        return {"eye": eye, "to_clip": to_clip @ projection, "to_depth": projection[3]}
+
+    def _fill(self, which: Pass, parts: list[Part], uniforms: dict[str, Any]) -> None:
+        context, stage, style = self.context, self._stage, self._style
+        for part in parts:
+            mesh = self._meshes[part.id]
+            name = "VOLUME" if style.volume is not None else "TORN" if mesh.border else "SURFACE"
+            program = self.program(name, which)
+            model = part.transform.copy()
+            model[:3, 3] = moved(mesh.origin, part.transform) - stage.centre
+            set_uniforms(program, model=model, scene_radius=stage.radius, **uniforms)
+            if which == "MEASURE":
+                set_uniforms(program, part_number=self._parts.index(part) + 1)
+            elif which == "COLOUR":
+                set_uniforms(
+                    program,
+                    ground_centre=model[:3, 3],
+                    paleness=part.paleness,
+                    **self._finish(part),
+                )
+            if mesh.border is not None:
+                mesh.border_texture.use(_UNITS["torn_edges"])
+                edge = mesh.border.style
+                set_uniforms(
+                    program,
+                    torn_width=edge.width,
+                    torn_sprinkle=edge.sprinkle,
+                    torn_seed=edge.seed % 2**32,
+                    torn_outline=style.outline * edge.width,
+                )
+            if style.volume is not None:
+                self._images[id(style.volume)][1].use(_UNITS["cells"])
+                set_uniforms(
+                    program, box_low=stage.low - stage.centre, cell_size=1 / max(style.volume.shape)
+                )
+                # The far faces of the box are in view even from inside it.
+                context.enable(context.CULL_FACE)
+                context.cull_face = "front"
+            # Solids are pushed back a little, or cloth lying on one would flicker through it.
+            context.polygon_offset = (0.0, 0.0) if part.kind == "cloth" else (0.0, 4.0)
+            mesh.draw(program)
+        context.polygon_offset = 0.0, 0.0
+        context.disable(context.CULL_FACE)
+
+    def _finish(self, part: Part) -> dict[str, Any]:
+        style = self._style
+        subject = part.kind == "cloth" or len(self._parts) == 1
+        image = style.textures.get(part.id, style.textures.get(None) if subject else None)
+        finish = _MAPPED if part.id in style.values else _PLAIN
+        if finish == _PLAIN and image is not None and part.uv is not None:
+            self._images[id(image)][1].use(_UNITS["image"])
+            finish = _TEXTURED
+        colour = style.colours.get(part.id, part.colour)
+        return {"kind": glsl.KINDS.index(part.kind), "finish": finish, "colour": colour}
+
+    def stroke(
+        self, ends: NDArray[Any], colour: Any, width: float, lift: float, view: dict[str, Any]
+    ) -> None:
+        """Lines between pairs of (2k, 3) ends, ``width`` pixels wide, ``lift`` nearer the eye."""
+        if len(ends):
+            send(self._stroke_ends, ends)
+            set_uniforms(self._strokes.program, colour=colour, width=width, lift=lift, **view)
+            self._strokes.render(self.context.TRIANGLE_STRIP, 4, instances=len(ends) // 2)

@@ -1,0 +1,86 @@
+"""The checked arguments that `render` and `view` share."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Floats, finite_array, number, real_array
+from ..mesh import check_size
+from ..recording import Recording
+from ..shapes import box
+from ..torn import TornEdge
+from .camera import MAX_SIDE
+from .colouring import Scale
+from .stage import as_recording
+
+MAX_VOLUME_SIDE = 2048
+MAX_VOLUME_CELLS = 2**28
+
+
+@dataclass
+class Style:
+    """How the renderer draws. Dictionaries go by the id of a cloth."""
+
+    lines: bool = False
+    pins: bool = False
+    colours: dict[int, Any] = field(default_factory=dict)
+    #: A value for each corner, and the scale on which they become colours.
+    values: dict[int, Floats] = field(default_factory=dict)
+    scale: Scale = field(default_factory=lambda: Scale(0.0, 1.0))
+    #: RGB images with the top row first. That under None is for any other surface but a collider.
+    textures: dict[int | None, NDArray[np.uint8]] = field(default_factory=dict)
+    torn_edge: TornEdge | None = None
+    #: The outline of a torn border, as a share of the width of its band.
+    outline: float = 0.09
+    #: (layers, rows, cols), drawn in place of the box that bounds it.
+    volume: NDArray[np.float32] | None = None
+
+
+def _image(source: Any) -> NDArray[np.uint8]:
+    if isinstance(source, str | os.PathLike):
+        from PIL import Image
+
+        with Image.open(source) as file:
+            check_size("pixels along a side of texture", max(file.size), MAX_SIDE)
+            source = np.asarray(file.convert("RGB"))
+    pixels = real_array("texture", source)
+    if pixels.ndim == 2:
+        pixels = np.dstack([pixels] * 3)
+    if pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or not pixels.size:
+        raise ValueError(
+            f"texture must have shape (h, w), (h, w, 3) or (h, w, 4), not {pixels.shape}"
+        )
+    check_size("pixels along a side of texture", max(pixels.shape), MAX_SIDE)
+    if pixels.dtype.kind in "fb":
+        pixels = np.rint(255 * finite_array("texture", pixels))
+    return np.asarray(pixels[..., :3].clip(0, 255), np.uint8)
+
+
+def checked_style(thing: Any, texture: Any, torn_edge: TornEdge | None, outline: float) -> Style:
+    if torn_edge is not None and not isinstance(torn_edge, TornEdge):
+        raise TypeError(f"torn_edge must be a TornEdge, not {type(torn_edge).__name__}")
+    style = Style(torn_edge=torn_edge, outline=number("outline", outline, at_least=0, at_most=0.2))
+    if isinstance(texture, Mapping):
+        style.textures = {getattr(key, "id", key): _image(each) for key, each in texture.items()}
+    elif texture is not None:
+        style.textures = {None: _image(texture)}
+    if isinstance(thing, np.ndarray | list | tuple):
+        cells = real_array("a volume", thing, (None, None, None))
+        if not cells.size:
+            raise ValueError(f"a volume must have cells, not the shape {cells.shape}")
+        check_size("cells along a side of a volume", max(cells.shape), MAX_VOLUME_SIDE)
+        check_size("cells in a volume", cells.size, MAX_VOLUME_CELLS)
+        style.volume = finite_array("a volume", cells).astype(np.float32)
+    return style
+
+
+def shown_recording(thing: Any, style: Style) -> Recording:
+    """A volume stands on z = 0 with cubic cells, centred on the z axis, its longest side 1 m."""
+    if style.volume is None:
+        return as_recording(thing)
+    size = np.array(style.volume.shape[::-1]) / max(style.volume.shape)
+    return as_recording(box(size).translated((0, 0, size[2] / 2)))
