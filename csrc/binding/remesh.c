@@ -1,7 +1,9 @@
-// What changes a mesh's connections: welding and triangulation.
+// What changes a mesh's connections: welding, triangulation and refinement.
 #include "binding/rows.h"
 
+#include "geometry/edge_table.h"
 #include "geometry/polygon.h"
+#include "geometry/refine.h"
 #include "geometry/weld.h"
 
 static PyObject *call_weld(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -48,10 +50,51 @@ static PyObject *call_triangulate(PyObject *Py_UNUSED(module), PyObject *argumen
     return or_raise(triangles, status);
 }
 
+static PyObject *call_refine(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Surface surface;
+    PyObject *corner_uv = NULL;
+    Rows edges = {NPY_DOUBLE, 1, 0, NULL};
+    RefineRule rule = {0};
+    int limit = 0;
+    if (!PyArg_ParseTuple(arguments, "O&OO&(ddd)di", as_surface, &surface, &corner_uv, as_rows,
+                          &edges, &rule.near.x, &rule.near.y, &rule.near.z, &rule.growth, &limit))
+        return NULL;
+    const FaceUv *uv = NULL;
+    if (corner_uv != Py_None &&
+        !(uv = array_exactly(corner_uv, NPY_DOUBLE, (npy_intp)6 * surface.face_count)))
+        return NULL;
+    rule.edges = edges.at, rule.edge_for_each = edges.count != 1;
+    if (rule.edge_for_each && edges.count != surface.face_count)
+        return PyErr_Format(PyExc_TypeError, "expected one edge length, or one for each face");
+    Refined mesh = {0};
+    Status status;
+    WITHOUT_GIL(INT32_MAX, status = refine(&surface, uv, rule, limit, &mesh));
+    PyObject *result = NULL;
+    if (status == STATUS_OK)
+        result =
+            Py_BuildValue("NNN", copied_rows(NPY_DOUBLE, mesh.points.at, mesh.points.count / 3, 3),
+                          copied_rows(NPY_INT32, mesh.faces.at, mesh.faces.count / 3, 3),
+                          copied_rows(NPY_DOUBLE, mesh.uv.at, mesh.uv.count, 6));
+    refined_free(&mesh);
+    return status == STATUS_TOO_LARGE ? Py_NewRef(Py_None) : or_raise(result, status);
+}
+
+static PyObject *call_find_pieces(PyObject *Py_UNUSED(module), PyObject *mesh) {
+    Surface surface;
+    PyObject *pieces =
+        as_surface(mesh, &surface) ? new_rows(NPY_INT32, surface.face_count, 0) : NULL;
+    Status status = STATUS_NO_MEMORY;
+    if (pieces)
+        WITHOUT_GIL(surface.face_count, status = find_pieces(&surface, data_of(pieces)));
+    return or_raise(pieces, status);
+}
+
 int bind_remesh(PyObject *module) {
     static PyMethodDef methods[] = {
         {"weld", call_weld, METH_VARARGS, "(unique, index), or None if a point is not finite."},
         {"triangulate", call_triangulate, METH_VARARGS, "Triangles, as places among corners."},
+        {"refine", call_refine, METH_VARARGS, "(vertices, faces, uv), or None past the limit."},
+        {"find_pieces", call_find_pieces, METH_O, "The lowest face of each face's piece."},
         {0},
     };
     return PyModule_AddFunctions(module, methods);

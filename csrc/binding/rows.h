@@ -3,7 +3,10 @@
 
 #include "binding/binding.h"
 
-#include "core/vec.h"
+#include <stdlib.h>
+#include <string.h>
+
+#include "geometry/surface.h"
 
 // The caller sets the type and the width, and `as_rows` the rest.
 typedef struct {
@@ -22,6 +25,26 @@ static inline int as_rows(PyObject *object, void *target) {
     return rows->at != NULL;
 }
 
+// A converter for a tuple (vertices, faces).
+static inline int as_surface(PyObject *object, void *target) {
+    Rows points = POINT_ROWS, faces = FACE_ROWS;
+    if (!PyArg_Parse(object, "(O&O&)", as_rows, &points, as_rows, &faces))
+        return 0;
+    uint32_t largest = 0;
+    for (npy_intp corner = 0; corner < 3 * faces.count; corner++) {
+        uint32_t index = ((const uint32_t *)faces.at)[corner];
+        largest = index > largest ? index : largest;
+    }
+    if (points.count > INT32_MAX / 3 || faces.count > INT32_MAX / 3 ||
+        (faces.count && largest >= points.count)) {
+        PyErr_SetString(PyExc_TypeError, "expected faces that index the vertices");
+        return 0;
+    }
+    *(Surface *)target =
+        (Surface){points.at, faces.at, (int32_t)points.count, (int32_t)faces.count};
+    return 1;
+}
+
 // A width of 0 gives an array of one axis.
 static inline PyObject *new_rows(int type, npy_intp count, npy_intp width) {
     npy_intp shape[2] = {count, width};
@@ -29,6 +52,13 @@ static inline PyObject *new_rows(int type, npy_intp count, npy_intp width) {
 }
 
 static inline void *data_of(PyObject *array) { return PyArray_DATA((PyArrayObject *)array); }
+
+static inline PyObject *copied_rows(int type, const void *rows, size_t count, npy_intp width) {
+    PyObject *array = new_rows(type, (npy_intp)count, width);
+    if (array && count)
+        memcpy(data_of(array), rows, (size_t)PyArray_NBYTES((PyArrayObject *)array));
+    return array;
+}
 
 // Drops a result that is not valid, and gives None in its place.
 static inline PyObject *or_none(PyObject *result, bool valid) {

@@ -78,8 +78,9 @@ static PyObject *call_vertex_normals(PyObject *Py_UNUSED(module), PyObject *argu
     FaceList list = {faces.at, faces.count, wide};
     double *normals = data_of(result);
     for (npy_intp first = 0; valid && first + count <= points.count; first += count)
-        WITHOUT_GIL(faces.count, valid = vertex_normals((double *)points.at + 3 * first, count,
-                                                        list, by_angle, normals + 3 * first));
+        WITHOUT_GIL(faces.count,
+                    valid = DISPATCH(vertex_normals)((double *)points.at + 3 * first, count, list,
+                                                     by_angle, normals + 3 * first));
     return or_none(result, valid);
 }
 

@@ -7,7 +7,11 @@
 
 #include "core/vec.h"
 
-#if defined(LANES_AVX512)
+// A kernel whose rows are eight long defines LANES_AT_MOST_8 before it includes this.
+#if defined(LANES_AVX512) && defined(LANES_AT_MOST_8)
+#define LANES 8
+#define KERNEL(name) name##_avx512
+#elif defined(LANES_AVX512)
 #define LANES 16
 #define KERNEL(name) name##_avx512
 #elif defined(LANES_AVX2)
@@ -84,3 +88,74 @@ INLINE FourFloats four_min(FourFloats a, FourFloats b) {
     return (FourFloats)((less & (__typeof__(less))a) | (~less & (__typeof__(less))b));
 #endif
 }
+
+INLINE void i_store(int32_t *to, Ints value) { memcpy(to, &value, sizeof value); }
+
+INLINE Ints i_min(Ints a, Ints b) {
+#if defined(X86) && LANES >= 8
+    typedef __typeof__(X86(set1_epi32)(0)) Register;
+    return (Ints)X86(min_epi32)((Register)a, (Register)b);
+#else
+    Ints less = a < b;
+    return (less & a) | (~less & b);
+#endif
+}
+
+INLINE void d_store_narrow(float *to, Doubles value) {
+    typedef float Narrow __attribute__((vector_size(4 * DOUBLE_LANES)));
+    Narrow narrow = __builtin_convertvector(value, Narrow);
+    memcpy(to, &narrow, sizeof narrow);
+}
+
+// The x, y and z at an offset into each lane's row.
+INLINE Doubles3 d_gather3(const double *const rows[DOUBLE_LANES], int offset) {
+#if defined(X86) && LANES == 8
+    Doubles even = _mm256_loadu2_m128d(rows[2] + offset, rows[0] + offset);
+    Doubles odd = _mm256_loadu2_m128d(rows[3] + offset, rows[1] + offset);
+    Doubles even_z = _mm256_loadu2_m128d(rows[2] + offset + 1, rows[0] + offset + 1);
+    Doubles odd_z = _mm256_loadu2_m128d(rows[3] + offset + 1, rows[1] + offset + 1);
+    return (Doubles3){_mm256_unpacklo_pd(even, odd), _mm256_unpackhi_pd(even, odd),
+                      _mm256_unpackhi_pd(even_z, odd_z)};
+#else
+    double columns[3][DOUBLE_LANES];
+    for (int axis = 0; axis < 3; axis++)
+        for (int lane = 0; lane < DOUBLE_LANES; lane++)
+            columns[axis][lane] = rows[lane][offset + axis];
+    return (Doubles3){d_load(columns[0]), d_load(columns[1]), d_load(columns[2])};
+#endif
+}
+
+// Joins all the lanes into one number. A sum's rounding depends on the width.
+#if LANES <= 8
+#if LANES == 8
+#define FOLD(join, a)                                                                              \
+    (a) = join(a, __builtin_shufflevector(a, a, 4, 5, 6, 7, 0, 1, 2, 3));                          \
+    (a) = join(a, __builtin_shufflevector(a, a, 2, 3, 0, 1, 6, 7, 4, 5));                          \
+    (a) = join(a, __builtin_shufflevector(a, a, 1, 0, 3, 2, 5, 4, 7, 6))
+#elif LANES == 4
+#define FOLD(join, a)                                                                              \
+    (a) = join(a, __builtin_shufflevector(a, a, 2, 3, 0, 1));                                      \
+    (a) = join(a, __builtin_shufflevector(a, a, 1, 0, 3, 2))
+#else
+#define FOLD(join, a) (void)(a)
+#endif
+#define FOLD_ADD(a, b) ((a) + (b))
+
+INLINE int32_t i_fold_min(Ints a) {
+    FOLD(i_min, a);
+    return a[0];
+}
+
+INLINE float f_fold_min(Floats a) {
+    FOLD(f_min, a);
+    return a[0];
+}
+
+INLINE float f_fold_sum(Floats a) {
+    FOLD(FOLD_ADD, a);
+    return a[0];
+}
+
+#undef FOLD
+#undef FOLD_ADD
+#endif

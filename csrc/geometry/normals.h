@@ -1,6 +1,7 @@
 // Vertex normals. Points and normals are packed x, y, z.
 #pragma once
 
+#include "core/dispatch.h"
 #include "core/vec.h"
 
 typedef struct {
@@ -12,5 +13,5 @@ typedef struct {
 // Writes a unit vector for each point, or zero where it has no area around it. Faces count by
 // their area, or by their angle at the point. Returns false, with `normals` unspecified, if an
 // index is out of range or a point is not finite.
-bool vertex_normals(const double *points, int64_t count, FaceList faces, bool by_angle,
-                    double *normals);
+DECLARE_KERNEL(bool, vertex_normals, const double *points, int64_t count, FaceList faces,
+               bool by_angle, double *normals);

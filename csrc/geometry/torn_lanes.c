@@ -86,12 +86,6 @@ INLINE Doubles room_at(const TornSegment *segments, const int32_t *nearby, int32
     return TORN_ROOM * d_sqrt(least);
 }
 
-INLINE void store_narrow(float *to, Doubles value) {
-    typedef float Narrow __attribute__((vector_size(4 * DOUBLE_LANES)));
-    Narrow narrow = __builtin_convertvector(value, Narrow);
-    memcpy(to, &narrow, sizeof narrow);
-}
-
 // Into [0, NOISE_PERIOD], by the rounding that adding a large number brings.
 INLINE Doubles wrapped(Doubles cells) {
     const double rounder = 0x1.8p52 * NOISE_PERIOD;
@@ -114,12 +108,12 @@ INLINE void locate(const Torn *torn, const int32_t *nearby, int32_t count, Doubl
         select2((Longs)(foot.distance != 0.0),
                 (Doubles2){foot.offset.x / foot.distance, foot.offset.y / foot.distance},
                 (Doubles2){-foot.along.y, foot.along.x});
-    store_narrow(places->side + first, d_clamp(foot.distance * scale, -1, 1));
-    store_narrow(places->swing + first, swing);
-    store_narrow(places->normal_x + first, normal.x);
-    store_narrow(places->normal_y + first, normal.y);
-    store_narrow(places->u + first, wrapped((on_curve.x + sprinkle * foot.offset.x) * scale));
-    store_narrow(places->v + first, wrapped((on_curve.y + sprinkle * foot.offset.y) * scale));
+    d_store_narrow(places->side + first, d_clamp(foot.distance * scale, -1, 1));
+    d_store_narrow(places->swing + first, swing);
+    d_store_narrow(places->normal_x + first, normal.x);
+    d_store_narrow(places->normal_y + first, normal.y);
+    d_store_narrow(places->u + first, wrapped((on_curve.x + sprinkle * foot.offset.x) * scale));
+    d_store_narrow(places->v + first, wrapped((on_curve.y + sprinkle * foot.offset.y) * scale));
 }
 
 // The lattice's vectors at the corners of a cell, whose parts span -32768 to 32767.

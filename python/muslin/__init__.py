@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ._core import closest_point_on_triangle, point_triangle_distance
 from ._machine import apply_simd_setting, build_info
 from .batch import step_all
 from .cloth import Cloth
@@ -12,11 +13,14 @@ from .materials import FABRICS, Fabric, Springs
 from .mesh import Mesh
 from .normals import vertex_normals
 from .pin import Pin
-from .scene import Scene
+from .query import MeshQuery, intersections
 from .recording import Recording
+from .refining import refine
+from .scene import Scene
 from .shapes import box, capsule, disc, grid, sphere, torus
 from .snapshot import Snapshot
 from .stats import Stats
+from .terrain import heightmap, heightmap_volume
 from .torn import TornEdge
 from .welding import MeshBuilder, weld
 from .wind import DRAG_COEFFICIENT, Wind
@@ -39,12 +43,15 @@ _PICTURE_MODULES = {
 __all__ = [
     "DRAG_COEFFICIENT",
     "FABRICS",
+    "Camera",
     "Cloth",
     "Collider",
     "Fabric",
     "Mesh",
     "MeshBuilder",
+    "MeshQuery",
     "Pin",
+    "Recording",
     "Scene",
     "SimulationError",
     "SimulationWarning",
@@ -53,15 +60,19 @@ __all__ = [
     "Stats",
     "TornEdge",
     "Wind",
-    "Camera",
-    "Recording",
     "box",
     "build_info",
     "capsule",
+    "closest_point_on_triangle",
     "disc",
     "grid",
+    "heightmap",
+    "heightmap_volume",
+    "intersections",
     "plot",
     "plot_series",
+    "point_triangle_distance",
+    "refine",
     "render",
     "sphere",
     "step_all",

@@ -25,6 +25,9 @@ from ._checks import (
 MAX_ELEMENTS = 100_000_000
 """The most vertices or faces that a mesh may have."""
 
+MAX_COORDINATE = 1e100
+"""Queries and cuts multiply up to three coordinates, and the product must stay finite."""
+
 # Corner uv is larger than the vertices and faces together, so builders put off making it.
 _LazyUv = Floats | Callable[[], Floats] | None
 
@@ -43,6 +46,13 @@ def check_size(what: str, count: float, limit: int = MAX_ELEMENTS) -> None:
     if count > limit:
         asked = f"{count:,.0f}" if count < 1e18 else "over 1e18"
         raise ValueError(f"{what}: {asked} is past the limit of {limit:,}")
+
+
+def within_reach(name: str, coordinates: Floats) -> Floats:
+    """The coordinates, unless one is past `MAX_COORDINATE`."""
+    if max(-coordinates.min(initial=0), coordinates.max(initial=0)) > MAX_COORDINATE:
+        raise ValueError(f"{name} must lie within {MAX_COORDINATE:g} of the origin")
+    return coordinates
 
 
 class Mesh:

@@ -8,13 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._checks import Floats, finite_array, integer, number, real_array
-from .mesh import check_size
+from .cutting import Band, cut_to, refined_along, without_crumbs
+from .mesh import MAX_COORDINATE, Mesh, MeshLike, as_mesh, check_size, within_reach
 
 MAX_PIXELS = 1 << 28
 MAX_CURVE_POINTS = 1_000_000
-
-# Squares of coordinates must stay finite.
-_FARTHEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class TornEdge:
 
     def __post_init__(self) -> None:
         checked = {
-            "width": number("width", self.width, at_least=0, at_most=_FARTHEST),
+            "width": number("width", self.width, at_least=0, at_most=MAX_COORDINATE),
             "sprinkle": number("sprinkle", self.sprinkle, at_least=0, at_most=1),
             "seed": integer("seed", self.seed),
         }
@@ -48,11 +46,11 @@ class TornEdge:
         if given.shape[-1:] != (2,):
             given = real_array("points", given, (None, 2))
         flat = _core.packed(given, np.float64).reshape(-1, 2)
-        if flat.min(initial=0) >= -_FARTHEST and flat.max(initial=0) <= _FARTHEST:
+        if flat.min(initial=0) >= -MAX_COORDINATE and flat.max(initial=0) <= MAX_COORDINATE:
             kept = _core.torn_inside(self._style, _polyline(curve), flat)
         else:
             kept = np.isfinite(flat).all(axis=1)
-            kept[kept] = self.inside(flat[kept].clip(-_FARTHEST, _FARTHEST), curve)
+            kept[kept] = self.inside(flat[kept].clip(-MAX_COORDINATE, MAX_COORDINATE), curve)
         return kept.reshape(given.shape[:-1])
 
     def mask(
@@ -65,7 +63,7 @@ class TornEdge:
         outline is what lies within ``outline``, in the curve's units, of the kept shape.
         """
         cols, rows = _pixel_counts(size)
-        x0, y0, x1, y1 = _nearby("bounds", finite_array("bounds", bounds, (4,))).tolist()
+        x0, y0, x1, y1 = within_reach("bounds", finite_array("bounds", bounds, (4,))).tolist()
         step_x, step_y = (x1 - x0) / cols, (y1 - y0) / rows
         if step_x == 0 or step_y == 0:
             raise ValueError(f"bounds (x0, y0, x1, y1) must have an area, not {(x0, y0, x1, y1)}")
@@ -85,29 +83,57 @@ class TornEdge:
         )
         return np.ascontiguousarray(image[pad_y : pad_y + rows, pad_x : pad_x + cols])
 
+    def apply(
+        self, mesh: MeshLike, curve: ArrayLike, space: str = "xy", edge: float | None = None
+    ) -> Mesh:
+        """The kept part of a mesh, with the curve in its ``"xy"`` or its ``"uv"`` plane.
+
+        Faces in the band are first split until no edge is longer than ``edge`` in that plane. The
+        default is a quarter of the width, or finer when sprinkled, but at least 1/256 of the
+        mesh's size. Kept vertices stay in order, and new ones follow.
+        """
+        given, points = as_mesh("mesh", mesh), _polyline(curve)
+        if space not in ("xy", "uv"):
+            raise ValueError(f'space must be "xy" or "uv", not {space!r}')
+        if space == "uv" and given.uv is None:
+            raise ValueError('space="uv" needs a mesh with uv; give it uv, or use space="xy"')
+        edge = None if edge is None else number("edge", edge, above=0)
+        if not len(given.faces):
+            return given
+
+        def flatten(part: Mesh) -> Floats:
+            return part.vertices[part.faces, :2] if space == "xy" else np.asarray(part.uv)
+
+        corners = within_reach(f"the {space} of mesh", flatten(given)).reshape(-1, 2)
+        size = np.ptp(corners, axis=0).max()
+        edge = edge or max(self.width / (4 + 8 * self.sprinkle), size / 256) or 1.0
+        band = Band(_carried_on(self._standard(points)[0], corners), self.width / 2)
+        fine = refined_along(given, flatten, band, edge)
+        kept = cut_to(fine, flatten(fine), lambda at: self.inside(at, points), self.width / 16)
+        # Faces can miss the thin neck that holds a tip on.
+        return kept if self.sprinkle else without_crumbs(kept, flatten(kept), band, edge)
+
     def simplified(self, curve: ArrayLike) -> Floats:
         """The polyline that the edge follows: ``curve`` less detail under 2.5% of the width."""
-        points = _polyline(curve)
+        line, backwards = self._standard(_polyline(curve))
+        return line[::-1] if backwards else line
+
+    def _standard(self, points: Floats) -> tuple[Floats, bool]:
+        """The simplified curve in the direction that it shares with its reverse."""
         starts, backwards = _core.torn_curve(self._style, points)
         closed = np.array_equal(points[0], points[-1])
         last = starts[0] if closed else points[0 if backwards else -1]
-        return np.vstack([starts, last])[:: -1 if backwards else 1]
+        return np.vstack([starts, last]), backwards
 
     @property
     def _style(self) -> tuple[float, float, int]:
         return self.width, self.sprinkle, self.seed % 2**32
 
 
-def _nearby(name: str, values: Floats) -> Floats:
-    if np.abs(values).max(initial=0) > _FARTHEST:
-        raise ValueError(f"{name} must lie within {_FARTHEST:g} of the origin")
-    return values
-
-
 def _polyline(curve: ArrayLike) -> Floats:
     given = real_array("curve", curve, (None, 2))
     check_size("points of curve", len(given), MAX_CURVE_POINTS)
-    points = _nearby("curve", finite_array("curve", given))
+    points = within_reach("curve", finite_array("curve", given))
     moved = np.ones(len(points), bool)
     moved[1:] = (points[1:] != points[:-1]).any(axis=1)
     points = points[moved]
@@ -120,6 +146,17 @@ def _polyline(curve: ArrayLike) -> Floats:
             raise ValueError("a closed curve must have at least 3 different points")
         points[0] = points[-1] = min(points[0].tolist(), points[-1].tolist())
     return points
+
+
+def _carried_on(line: Floats, corners: Floats) -> Floats:
+    """An open polyline with its end segments drawn out past all the corners."""
+    if np.array_equal(line[0], line[-1]):
+        return line
+    ends = line[[0, -1]]
+    outward = ends - line[[1, -2]]
+    beyond = 2 * np.ptp(np.vstack([corners, ends]), axis=0).max()
+    first, last = ends + outward / np.abs(outward).max(axis=1, keepdims=True) * beyond
+    return np.vstack([first, line, last])
 
 
 def _pixel_counts(size: int | ArrayLike) -> tuple[int, int]:

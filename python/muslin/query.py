@@ -1,0 +1,121 @@
+"""Closest points, signed distances, ray casts and crossings on a mesh."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._checks import Floats, Indices, real_array
+from ._machine import thread_count
+from .mesh import MAX_ELEMENTS, Mesh, MeshLike, as_mesh, within_reach
+
+
+class Closest(NamedTuple):
+    """The closest points of a mesh. ``barycentric`` weighs the corners of ``face``."""
+
+    point: Floats
+    distance: Floats
+    face: Indices
+    barycentric: Floats
+
+
+class Hits(NamedTuple):
+    """Where rays first meet a mesh: inf and -1 for a miss."""
+
+    distance: Floats
+    face: Indices
+
+
+class MeshQuery:
+    """Answers questions about one mesh, to float64 accuracy.
+
+    Points are (...,3), and results keep their leading axes. A point that is NaN or infinite gives
+    NaN and face -1. ``threads=None`` uses the CPUs that the process may use; the results do not
+    depend on it. Several threads may share one query.
+    """
+
+    def __init__(self, mesh: MeshLike, threads: int | None = None) -> None:
+        self._mesh = as_mesh("mesh", mesh)
+        self._threads = thread_count(threads)
+        self._surface = _surface("mesh", self._mesh)
+        self._tree = _core.query_build(self._surface)
+        self._has_signs = False
+
+    @property
+    def mesh(self) -> Mesh:
+        """The mesh that is queried."""
+        return self._mesh
+
+    def __repr__(self) -> str:
+        return f"MeshQuery({self._mesh!r}, threads={self._threads})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MeshQuery, (self._mesh, self._threads)
+
+    def closest(self, points: ArrayLike) -> Closest:
+        """The closest point of the mesh to each point. A tie goes to the lowest face."""
+        return Closest(*_core.query_closest(self._tree, _points("points", points), self._threads))
+
+    def signed_distance(self, points: ArrayLike) -> Floats:
+        """The distance to the mesh, negative inside.
+
+        Inside is where the generalised winding number is more than a half in size, which makes
+        sense of meshes that are open, cross themselves or are inside out. The first call takes
+        a few times as long as building the query, to study the mesh.
+        """
+        given = _points("points", points)
+        if not self._has_signs:
+            _core.query_prepare_signs(self._tree, self._surface)
+            self._has_signs = True
+        return _core.query_signed(self._tree, given, self._threads)
+
+    def raycast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
+        """The first hit of each ray, on either side of a face.
+
+        Origins and directions broadcast. The distance is a length, whatever the direction's.
+        """
+        starts, headings = _points("origins", origins), _points("directions", directions)
+        if starts.shape != headings.shape:
+            try:
+                both = np.broadcast_arrays(starts, headings)
+            except ValueError:
+                raise ValueError(
+                    f"origins {starts.shape} and directions {headings.shape} must have the same "
+                    "shape, or broadcast to one"
+                ) from None
+            starts, headings = (_core.packed(each, np.float64) for each in both)
+        hits = Hits(*_core.query_rays(self._tree, starts, headings, self._threads))
+        # A zero direction comes back as NaN, which is quicker to look for.
+        if np.count_nonzero(hits.distance != hits.distance):
+            zeros = np.argwhere(~headings.any(axis=-1))
+            if len(zeros):
+                place = zeros[0].tolist() or ""
+                raise ValueError(f"directions{place} is zero; a ray needs a direction")
+        return hits
+
+
+def intersections(mesh: MeshLike, other: MeshLike | None = None) -> Indices:
+    """The (k,2) pairs of faces that cross, within one mesh or between two, sorted.
+
+    The tests are exact. Surfaces that only touch do not cross, and within one mesh neither do
+    faces that have a corner in the same place.
+    """
+    surfaces = [_surface("mesh", as_mesh("mesh", mesh))]
+    if other is not None:
+        surfaces.append(_surface("other", as_mesh("other", other)))
+    pairs = _core.find_crossings(MAX_ELEMENTS, *surfaces)
+    if pairs is None:
+        raise ValueError(f"the number of faces that cross is past the limit of {MAX_ELEMENTS:,}")
+    return pairs[np.lexsort(pairs.T[::-1])]
+
+
+def _surface(name: str, mesh: Mesh) -> tuple[Floats, Indices]:
+    return within_reach(f"the vertices of {name}", mesh.vertices), mesh.faces
+
+
+def _points(name: str, value: ArrayLike) -> Floats:
+    array = real_array(name, value)
+    if array.shape[-1:] != (3,):
+        array = real_array(name, array, (None, 3))
+    return _core.packed(array, np.float64)
