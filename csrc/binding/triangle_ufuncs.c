@@ -2,6 +2,7 @@
 #include "binding/binding.h"
 
 #include <fenv.h>
+#include <string.h>
 
 #include "geometry/triangle_pairs.h"
 

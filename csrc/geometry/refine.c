@@ -133,11 +133,12 @@ static Status settle(Refiner *refiner, int32_t face, bool may_be_large) {
     }
 }
 
-static Status copy_input(Refiner *refiner, const Surface *surface, const FaceUv *uv, size_t room) {
+static Status copy_input(Refiner *refiner, const Surface *surface, const FaceUv *uv,
+                         size_t expected) {
     Refined *mesh = refiner->mesh;
     size_t points = (size_t)surface->point_count, faces = (size_t)surface->face_count;
-    TRY(ARRAY_RESERVE(mesh->faces, 3 * room));
-    TRY(ARRAY_RESERVE(mesh->uv, uv ? room : 0));
+    TRY(ARRAY_RESERVE(mesh->faces, 3 * expected));
+    TRY(ARRAY_RESERVE(mesh->uv, uv ? expected : 0));
     TRY(ARRAY_RESIZE(mesh->points, 3 * points));
     TRY(ARRAY_RESIZE(mesh->faces, 3 * faces));
     TRY(ARRAY_RESIZE(mesh->uv, uv ? faces : 0));
@@ -149,7 +150,7 @@ static Status copy_input(Refiner *refiner, const Surface *surface, const FaceUv 
         memcpy(mesh->uv.at, uv, faces * sizeof *uv);
     for (int32_t face = 0; face < surface->face_count; face++)
         refiner->sources.at[face] = face;
-    return edge_table_reserve(&refiner->midpoints, (room - faces) / 4);
+    return edge_table_reserve(&refiner->midpoints, (expected - faces) / 4);
 }
 
 static Status sweep_until_settled(Refiner *refiner) {

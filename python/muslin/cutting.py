@@ -84,7 +84,7 @@ def cut_to(mesh: Mesh, flat: Floats, keeps: Keeps, slack: float) -> Mesh:
     vertices = np.concatenate([mesh.vertices, a + cuts[:, 2:] * (b - a)])
 
     present = np.stack([signs[starts] >= 0, signs[starts] * signs[ends] < 0], axis=2)
-    kept = (signs[corners] > 0).any(axis=1)
+    kept = signs[corners].max(axis=1) > 0
     undecided = ~signs[corners].any(axis=1)
     kept[undecided] = keeps(flat[undecided].mean(axis=1))
     triangles = _fill_rings(present & kept[:, None, None], ring.ravel(), vertices)
