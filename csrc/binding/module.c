@@ -8,8 +8,10 @@
 
 #define PARTS(PART)                                                                                \
     PART(shapes)                                                                                   \
-    PART(triangle_ufuncs) PART(query) PART(torn) PART(remesh) PART(building) PART(controls)        \
-        PART(stepping) PART(reading) PART(picture)
+    PART(triangle_ufuncs)                                                                          \
+    PART(query)                                                                                    \
+    PART(torn) PART(remesh) PART(building) PART(controls) PART(stepping) PART(reading)             \
+        PART(picture)
 
 #define DECLARE_PART(name) int bind_##name(PyObject *module);
 PARTS(DECLARE_PART)

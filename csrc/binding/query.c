@@ -66,81 +66,97 @@ static void run_part(void *context, int64_t begin, int64_t end) {
     turn->task(&turn->job, turn->first + begin, turn->first + end);
 }
 
-// Fills the arrays of `results`, a tuple or NULL, and returns it.
-static PyObject *run_job(PoolTask task, QueryJob job, int64_t count, int threads,
-                         PyObject *results) {
+// Returns false if a signal's handler raised.
+static bool run_job(PoolTask task, QueryJob job, int64_t count, int threads) {
     int64_t most = (int64_t)ROWS_A_TURN * max_int(threads, 1);
-    for (Turn turn = {task, job, 0}; results && turn.first < count; turn.first += most) {
+    for (Turn turn = {task, job, 0}; turn.first < count; turn.first += most) {
         int64_t rows = count - turn.first < most ? count - turn.first : most;
         WITHOUT_GIL(8 * rows, pool_run(threads, run_part, &turn, rows, ROWS_A_TASK));
         if (rows == most && PyErr_CheckSignals() < 0)
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    int type;
+    bool has_axis; // Whether it is shaped as the points, or as those less their last axis.
+    void *pointer; // The field of the job that is to point at it.
+} Output;
+
+// Runs a job into new arrays, and returns them as a tuple. For one point, numbers are scalars.
+static PyObject *answer(PoolTask task, QueryJob *job, PyArrayObject *points, int threads,
+                        const Output *outputs, int count) {
+    PyObject *results = PyTuple_New(count);
+    for (int item = 0; results && item < count; item++) {
+        PyObject *array = PyArray_SimpleNew(PyArray_NDIM(points) - !outputs[item].has_axis,
+                                            PyArray_DIMS(points), outputs[item].type);
+        if (array && PyTuple_SetItem(results, item, array) == 0)
+            memcpy(outputs[item].pointer, &(void *){data_of(array)}, sizeof(void *));
+        else
+            Py_CLEAR(results);
+    }
+    job->points = PyArray_DATA(points);
+    if (results && !run_job(task, *job, PyArray_SIZE(points) / 3, threads))
+        Py_CLEAR(results);
+    for (int item = 0; results && PyArray_NDIM(points) == 1 && item < count; item++) {
+        PyObject *scalar =
+            PyArray_Return((PyArrayObject *)Py_NewRef(PyTuple_GetItem(results, item)));
+        if (!scalar || PyTuple_SetItem(results, item, scalar) < 0)
             Py_CLEAR(results);
     }
     return results;
 }
 
-// A new array shaped as the points, with or without their last axis. NULL once an error is set.
-static PyObject *shaped_as(PyObject *points, int type, bool with_axis, void *data) {
-    PyArrayObject *model = (PyArrayObject *)points;
-    PyObject *array = PyErr_Occurred() ? NULL
-                                       : PyArray_SimpleNew(PyArray_NDIM(model) - !with_axis,
-                                                           PyArray_DIMS(model), type);
-    memcpy(data, &(void *){array ? data_of(array) : NULL}, sizeof(void *));
-    return array;
-}
-
 static int as_points(PyObject *object, void *target) {
-    npy_intp count = 0;
-    PyArrayObject *array = (PyArrayObject *)(*(PyObject **)target = object);
-    if (!array_rows(object, NPY_DOUBLE, 3, &count))
-        return 0;
-    if (PyArray_NDIM(array) > 0 && PyArray_DIM(array, PyArray_NDIM(array) - 1) == 3)
+    if (is_packed_points(object)) {
+        *(PyArrayObject **)target = (PyArrayObject *)object;
         return 1;
-    PyErr_SetString(PyExc_TypeError, "expected points along the last axis");
+    }
+    PyErr_SetString(PyExc_TypeError, "expected contiguous float64 points");
     return 0;
 }
 
-static npy_intp count_of(PyObject *points) { return PyArray_SIZE((PyArrayObject *)points) / 3; }
-
 static PyObject *call_closest(PyObject *Py_UNUSED(module), PyObject *arguments) {
     QueryJob job = {0};
-    PyObject *points = NULL;
+    PyArrayObject *points = NULL;
     int threads = 1;
     if (!PyArg_ParseTuple(arguments, "O&O&i", as_query, &job.query, as_points, &points, &threads))
         return NULL;
-    job.points = data_of(points);
-    PyObject *results = Py_BuildValue("NNNN", shaped_as(points, NPY_DOUBLE, true, &job.closest),
-                                      shaped_as(points, NPY_DOUBLE, false, &job.distances),
-                                      shaped_as(points, NPY_INT32, false, &job.faces),
-                                      shaped_as(points, NPY_DOUBLE, true, &job.weights));
-    return run_job(DISPATCH(query_closest), job, count_of(points), threads, results);
+    const Output outputs[] = {{NPY_DOUBLE, true, &job.closest},
+                              {NPY_DOUBLE, false, &job.distances},
+                              {NPY_INT32, false, &job.faces},
+                              {NPY_DOUBLE, true, &job.weights}};
+    return answer(DISPATCH(query_closest), &job, points, threads, outputs, 4);
 }
 
 static PyObject *call_signed(PyObject *Py_UNUSED(module), PyObject *arguments) {
     QueryJob job = {0};
-    PyObject *points = NULL;
+    PyArrayObject *points = NULL;
     int threads = 1;
     if (!PyArg_ParseTuple(arguments, "O&O&i", as_query, &job.query, as_points, &points, &threads))
         return NULL;
     if (job.query->dipoles.count != job.query->nodes.count)
         return PyErr_Format(PyExc_TypeError, "the signs are not prepared");
-    job.points = data_of(points);
-    PyObject *result = shaped_as(points, NPY_DOUBLE, false, &job.distances);
-    return run_job(DISPATCH(query_signed), job, count_of(points), threads, result);
+    return answer(DISPATCH(query_signed), &job, points, threads,
+                  &(Output){NPY_DOUBLE, false, &job.distances}, 1);
 }
 
 static PyObject *call_rays(PyObject *Py_UNUSED(module), PyObject *arguments) {
     QueryJob job = {0};
-    PyObject *origins = NULL, *directions = NULL;
+    PyArrayObject *origins = NULL, *directions = NULL;
     int threads = 1;
-    if (!PyArg_ParseTuple(arguments, "O&O&Oi", as_query, &job.query, as_points, &origins,
-                          &directions, &threads))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&i", as_query, &job.query, as_points, &origins,
+                          as_points, &directions, &threads))
         return NULL;
-    job.points = data_of(origins);
-    job.directions = array_exactly(directions, NPY_DOUBLE, 3 * count_of(origins));
-    PyObject *results = Py_BuildValue("NN", shaped_as(origins, NPY_DOUBLE, false, &job.distances),
-                                      shaped_as(origins, NPY_INT32, false, &job.faces));
-    return run_job(DISPATCH(query_rays), job, count_of(origins), threads, results);
+    if (!PyArray_SAMESHAPE(origins, directions))
+        Py_RETURN_NONE;
+    const double *heading = job.directions = PyArray_DATA(directions);
+    for (const double *end = heading + PyArray_SIZE(directions); heading < end; heading += 3)
+        if (fabs(heading[0]) + fabs(heading[1]) + fabs(heading[2]) == 0)
+            Py_RETURN_NONE;
+    const Output outputs[] = {{NPY_DOUBLE, false, &job.distances}, {NPY_INT32, false, &job.faces}};
+    return answer(DISPATCH(query_rays), &job, origins, threads, outputs, 2);
 }
 
 static PyObject *call_find_crossings(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -166,7 +182,7 @@ int bind_query(PyObject *module) {
         {"query_prepare_signs", call_prepare_signs, METH_VARARGS, "Readies signed distances."},
         {"query_closest", call_closest, METH_VARARGS, "(point, distance, face, weights)."},
         {"query_signed", call_signed, METH_VARARGS, "Signed distances."},
-        {"query_rays", call_rays, METH_VARARGS, "(distance, face)."},
+        {"query_rays", call_rays, METH_VARARGS, "None if shapes differ or a direction is 0."},
         {"find_crossings", call_find_crossings, METH_VARARGS, "Pairs; None past the limit."},
         {0},
     };

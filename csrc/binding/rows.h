@@ -25,6 +25,13 @@ static inline int as_rows(PyObject *object, void *target) {
     return rows->at != NULL;
 }
 
+static inline bool is_packed_points(PyObject *object) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    return PyArray_CheckExact(object) && PyArray_TYPE(array) == NPY_DOUBLE &&
+           PyArray_ISCARRAY_RO(array) && PyArray_NDIM(array) > 0 &&
+           PyArray_DIM(array, PyArray_NDIM(array) - 1) == 3;
+}
+
 // A converter for a tuple (vertices, faces).
 static inline int as_surface(PyObject *object, void *target) {
     Rows points = POINT_ROWS, faces = FACE_ROWS;

@@ -12,6 +12,10 @@ static PyObject *packed(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return PyArray_FromAny(array, type, 0, 0, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST, NULL);
 }
 
+static PyObject *call_is_packed_points(PyObject *Py_UNUSED(module), PyObject *object) {
+    return PyBool_FromLong(is_packed_points(object));
+}
+
 static PyObject *call_unit_circle(PyObject *Py_UNUSED(module), PyObject *angles) {
     npy_intp count = 0;
     const double *turns = array_rows(angles, NPY_DOUBLE, 1, &count);
@@ -87,6 +91,8 @@ static PyObject *call_vertex_normals(PyObject *Py_UNUSED(module), PyObject *argu
 int bind_shapes(PyObject *module) {
     static PyMethodDef methods[] = {
         {"packed", packed, METH_VARARGS, "The array aligned and contiguous, copied if need be."},
+        {"is_packed_points", call_is_packed_points, METH_O,
+         "Whether it is packed (..., 3) float64."},
         {"unit_circle", call_unit_circle, METH_O, "The cosine and sine of angles in turns."},
         {"lattice_faces", call_lattice_faces, METH_VARARGS, "Two faces for each lattice cell."},
         {"revolve", call_revolve, METH_VARARGS, "Rings of points about the z axis."},

@@ -44,12 +44,15 @@ INLINE Doubles distance_to_triangles(const Query *query, WideTriangle triangle,
     Doubles3 y = corners_along(triangle, d_gather3(rays, ACROSS_Y));
     Doubles3 areas = d_cross3(x, y);
     Doubles total = areas.x + areas.y + areas.z;
-    Doubles distance = d_dot3(d_scale3(areas, 1.0 / total), corners_along(triangle, along));
+    Doubles3 depths = corners_along(triangle, along);
+    Doubles distance = d_dot3(d_scale3(areas, 1.0 / total), depths);
+    // A ray that starts on the face hits it, whichever way this rounded.
+    distance = d_where(~(Longs)(d_abs(distance) <= 1e-15 * most_of(depths)), distance);
     Longs hit = (Longs)(least_of(areas) >= 0.0) | (Longs)(most_of(areas) <= 0.0);
     // Seen edge on, the areas are all rounding, and say nothing of whether the ray comes near.
     hit &= (Longs)(d_max(least_of(x), least_of(y)) <= 0.0) &
            (Longs)(d_min(most_of(x), most_of(y)) >= 0.0);
-    distance = d_select(hit & (Longs)(distance >= 0.0), d_abs(distance), d_all(INFINITY));
+    distance = d_select(hit & (Longs)(distance >= 0.0), distance, d_all(INFINITY));
     Doubles scale = d_all(query->frame.scale);
     Doubles skipped = d_dot3(d_sub3(d_all3(query->frame.centre), origin), along) * scale - RADIUS;
     *bound = d_max(distance * scale * (1 + 1e-12) - d_max(skipped, d_all(0)), d_all(0)) + 1e-5;

@@ -1,6 +1,6 @@
 // The one point-triangle routine. It works in the triangle's plane, in the orthogonal basis of
 // the edge ab and the height over it. That loses no accuracy on needles, as Cramer's rule does,
-// and forms only squares of lengths, so any scale from 1e-150 to 1e150 works.
+// and forms only squares of lengths, so any scale from 1e-100 to 1e100 works.
 #pragma once
 
 #include <float.h>

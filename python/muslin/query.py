@@ -55,7 +55,9 @@ class MeshQuery:
 
     def closest(self, points: ArrayLike) -> Closest:
         """The closest point of the mesh to each point. A tie goes to the lowest face."""
-        return Closest(*_core.query_closest(self._tree, _points("points", points), self._threads))
+        found = _core.query_closest(self._tree, _points("points", points), self._threads)
+        # The usual constructor would take a tenth of a call on one point.
+        return tuple.__new__(Closest, found)
 
     def signed_distance(self, points: ArrayLike) -> Floats:
         """The distance to the mesh, negative inside.
@@ -68,7 +70,7 @@ class MeshQuery:
         if not self._has_signs:
             _core.query_prepare_signs(self._tree, self._surface)
             self._has_signs = True
-        return _core.query_signed(self._tree, given, self._threads)
+        return _core.query_signed(self._tree, given, self._threads)[0]
 
     def raycast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
         """The first hit of each ray, on either side of a face.
@@ -76,23 +78,9 @@ class MeshQuery:
         Origins and directions broadcast. The distance is a length, whatever the direction's.
         """
         starts, headings = _points("origins", origins), _points("directions", directions)
-        if starts.shape != headings.shape:
-            try:
-                both = np.broadcast_arrays(starts, headings)
-            except ValueError:
-                raise ValueError(
-                    f"origins {starts.shape} and directions {headings.shape} must have the same "
-                    "shape, or broadcast to one"
-                ) from None
-            starts, headings = (_core.packed(each, np.float64) for each in both)
-        hits = Hits(*_core.query_rays(self._tree, starts, headings, self._threads))
-        # A zero direction comes back as NaN, which is quicker to look for.
-        if np.count_nonzero(hits.distance != hits.distance):
-            zeros = np.argwhere(~headings.any(axis=-1))
-            if len(zeros):
-                place = zeros[0].tolist() or ""
-                raise ValueError(f"directions{place} is zero; a ray needs a direction")
-        return hits
+        while (hits := _core.query_rays(self._tree, starts, headings, self._threads)) is None:
+            starts, headings = _paired_rays(starts, headings)
+        return tuple.__new__(Hits, hits)
 
 
 def intersections(mesh: MeshLike, other: MeshLike | None = None) -> Indices:
@@ -115,7 +103,23 @@ def _surface(name: str, mesh: Mesh) -> tuple[Floats, Indices]:
 
 
 def _points(name: str, value: ArrayLike) -> Floats:
+    if _core.is_packed_points(value):
+        return value
     array = real_array(name, value)
     if array.shape[-1:] != (3,):
         array = real_array(name, array, (None, 3))
     return _core.packed(array, np.float64)
+
+
+def _paired_rays(origins: Floats, directions: Floats) -> list[Floats]:
+    """The two broadcast to one shape, or else the error that says why they make no rays."""
+    if len(zeros := np.argwhere(~directions.any(axis=-1))):
+        raise ValueError(f"directions{zeros[0].tolist() or ''} is zero; a ray needs a direction")
+    try:
+        both = np.broadcast_arrays(origins, directions)
+    except ValueError:
+        raise ValueError(
+            f"origins {origins.shape} and directions {directions.shape} must have the same "
+            "shape, or broadcast to one"
+        ) from None
+    return [_core.packed(each, np.float64) for each in both]

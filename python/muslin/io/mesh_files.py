@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from .._checks import number
 from ..mesh import Mesh
 from .atomic import replacing
@@ -28,7 +30,9 @@ def load_mesh(path: str | os.PathLike[str], scale: float, up: str | None) -> Mes
     try:
         if not data:
             raise ValueError("the file is empty")
-        mesh = _FORMATS[suffix][0](data)
+        # Whatever NumPy would warn of in a damaged file ends in an error that says more.
+        with np.errstate(all="ignore"):
+            mesh = _FORMATS[suffix][0](data)
     except (ValueError, IndexError) as error:
         raise ValueError(f"cannot read {os.fspath(path)}: {error}") from None
     if y_up:
