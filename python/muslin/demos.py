@@ -42,32 +42,34 @@ def courtyard() -> Scene:
 
 def hanging() -> Scene:
     """15 x 10 point masses on springs, with the top row pinned, in an oscillating wind."""
-    scene = Scene(wind=Wind(mean=(0.3, -0.4, 0), swing=(0.9, -1.3, 0), period=_HANGING_PERIOD))
+    scene = Scene(
+        wind=Wind(mean=(1.3, 0, 0), swing=(0.7, -0.6, 0), period=_HANGING_PERIOD, turbulence=0.6)
+    )
     sheet = grid(15, 10, size=(1.4, 0.9)).rotated((1, 0, 0), -90)
-    scene.add_cloth(sheet, Springs(stiffness=25)).pin(range(15))
+    scene.add_cloth(sheet, Springs(density=0.15, stiffness=5)).pin(range(15))
     return scene
 
 
 def hanging_loop(periods: int = 2) -> Recording:
     """Whole periods of `hanging`, once it has found its rhythm. The last frame is the first."""
-    period = round(_HANGING_PERIOD * _FPS)
-    run = hanging().run((4 + periods) * _HANGING_PERIOD, _FPS)
-    length = periods * period
+    length = round(periods * _HANGING_PERIOD * _FPS)
+    run = hanging().run((2 + periods) * _HANGING_PERIOD, _FPS)
     start = len(run) - 1 - length
-    # Flutter never repeats exactly, so the last period fades into the one before the first.
-    frames = []
-    for index in range(length + 1):
-        share = max(index - (length - period), 0) / period
-        frame = _blend(
-            run[start + index], run[max(start + index - length, 0)], share * share * (3 - 2 * share)
+    # Flutter never repeats exactly, so the last second fades into the one before the first frame.
+    frames = list(run[start:])
+    for left in range(_FPS):
+        share = 1 - left / _FPS
+        frames[-1 - left] = _blend(
+            frames[-1 - left], run[start - left], share * share * (3 - 2 * share)
         )
-        frames.append(replace(frame, time=index / _FPS))
-    return Recording.from_frames(frames)
+    return Recording.from_frames(
+        replace(frame, time=index / _FPS) for index, frame in enumerate(frames)
+    )
 
 
 def _blend(frame: Frame, other: Frame, share: float) -> Frame:
     (cloth,), (other_cloth,) = frame.cloths, other.cloths
-    positions = (1 - share) * cloth.positions + share * other_cloth.positions
+    positions = other_cloth.positions + (1 - share) * (cloth.positions - other_cloth.positions)
     return replace(frame, cloths=(replace(cloth, positions=frozen(positions)),))
 
 

@@ -25,7 +25,7 @@ INK_COLOUR: Colour = (0.16, 0.17, 0.21)
 COLOUR_MAP = "viridis"
 GAMMA = 2.2
 
-SUN = np.array([-0.28, -0.52, 0.80]) / np.linalg.norm([-0.28, -0.52, 0.80])
+SUN = np.array([-0.46, -0.48, 0.75]) / np.linalg.norm([-0.46, -0.48, 0.75])
 # Shares of white from below, from above, from the eye and from the sun.
 FLOOR_LIGHT, SKY_LIGHT, EYE_LIGHT, SUN_LIGHT = 0.13, 0.34, 0.27, 0.66
 # How much whiter the back of a cloth is, so that a fold shows which side is which.

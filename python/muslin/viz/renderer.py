@@ -169,7 +169,7 @@ class Renderer:
         stage = self._stage
         eye = camera.pose[:3, 3] - stage.centre
         outside = np.linalg.norm(np.maximum(np.abs(eye) - (stage.high - stage.low) / 2, 0))
-        projection = camera.projection(max(float(outside) / 4, min(stage.radius / 200, 0.005)))
+        projection = camera.projection(max(float(outside) / 4, min(stage.radius / 500, 0.001)))
         projection[:, 3] += projection[:, :3] @ stage.centre
         width, height = size
         to_clip = np.diag([1, -1, 1, 1]) @ _CUBE_TO_CLIP @ np.diag([1 / width, 1 / height, 1, 1])

@@ -50,7 +50,21 @@ def _open_window(glfw: Any, size: tuple[int, int]) -> Any:
 class Viewer:
     """An open window. `view` calls `tick` until it is closed."""
 
-    def __init__(self, show: Live | Playback, style: Style, size: tuple[int, int]) -> None:
+    def __init__(
+        self,
+        thing: Any,
+        size: tuple[int, int],
+        each_frame: Callable[[Scene, int], object] | None = None,
+        style: Style | None = None,
+    ) -> None:
+        size, style = picture_size(size), style or Style()
+        if each_frame is not None and not (callable(each_frame) and isinstance(thing, Scene)):
+            raise TypeError("each_frame must be a function, and needs a Scene to step")
+        show = (
+            Live(thing, each_frame)
+            if isinstance(thing, Scene)
+            else Playback(shown_recording(thing, style))
+        )
         moderngl = require("moderngl", "viewer", "view")
         self._glfw = glfw = require("glfw", "viewer", "view")
         self.show, self.style = show, replace(style, pins=True)
@@ -232,16 +246,7 @@ def view(
     A scene runs live, and is left as the user left it; ``each_frame`` is as for `Scene.run`. A
     recording plays back. A mesh, cloth or volume stands still. The other options are `render`'s.
     """
-    size = picture_size(size)
-    style = checked_style(thing, texture, torn_edge, outline)
-    if each_frame is not None and not (callable(each_frame) and isinstance(thing, Scene)):
-        raise TypeError("each_frame must be a function, and needs a Scene to step")
-    show = (
-        Live(thing, each_frame)
-        if isinstance(thing, Scene)
-        else Playback(shown_recording(thing, style))
-    )
-    viewer = Viewer(show, style, size)
+    viewer = Viewer(thing, size, each_frame, checked_style(thing, texture, torn_edge, outline))
     try:
         while not viewer.closing:
             viewer.tick()
