@@ -1,4 +1,4 @@
-"""Experiments with known answers, on several kinds of mesh. Tests and the validation page run them."""
+"""Experiments with known answers, on several kinds of mesh, for the tests and the validation."""
 
 import math
 from typing import Any

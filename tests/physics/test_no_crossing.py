@@ -37,7 +37,7 @@ def test_the_judge_sees_crossings_and_excuses_neighbours():
     assert not len(crossing_faces(merged([level, through]), joined=[(0, 4)]))
     assert not len(crossing_faces(merged([level, through.translated((0, 0, 1.001))])))
     assert not len(
-        crossing_faces(ms.grid(9, 9, size=(9, 9)).translated((0, 0, 0.5 + 1)), [level, through])
+        crossing_faces(ms.grid(9, 9, size=(9, 9)).translated((0, 0, 1.5)), [level, through])
     )
 
 
@@ -215,13 +215,13 @@ def test_deeply_crossed_sheets_do_not_explode_and_still_land_on_the_rest():
         assert not len(crossing_faces(crossed, [table.mesh, cover.mesh], itself=False))
 
 
-def test_cloth_that_starts_half_inside_a_sphere_does_not_explode():
+def test_cloth_that_starts_deep_in_a_sphere_comes_out_gently():
     scene = in_air()
     scene.add_plane()
     scene.add_sphere((0, 0, 0.2), 0.2)
     cloth = scene.add_cloth(ms.grid(20, 20, size=(0.7, 0.7)).translated((0, 0, 0.33)))
     first_step_warns_with_a_count(scene)
-    for _ in range(120):
+    for _ in range(180):
         scene.step()
         assert fastest(cloth) < 4
         assert cloth.positions[:, 2].min() > 0
@@ -249,6 +249,7 @@ def test_several_cloths_stack_a_thickness_apart_in_their_order():
     thicknesses = np.array([ms.FABRICS[name].thickness for name in names])
     heights = [np.median(cloth.positions[:, 2]) for cloth in scene.cloths]
     assert heights == pytest.approx(thicknesses.cumsum() - thicknesses / 2, rel=0.05)
+    assert max(fastest(cloth) for cloth in scene.cloths) < 1e-3
     assert -floor.force[2] == pytest.approx(
         9.81 * sum(cloth.mass for cloth in scene.cloths), rel=0.01
     )

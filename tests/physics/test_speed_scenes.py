@@ -1,4 +1,4 @@
-"""The scenes that speed is measured on meet their conditions, here at smaller sizes."""
+"""The scenes that speed is measured on meet their conditions, some of them at smaller sizes."""
 
 import pytest
 
@@ -30,7 +30,7 @@ def test_drape(side, fabric):
 
 
 def test_pile():
-    assert not failures(conditions.pile, scenes.pile(12, 60, threads=1))
+    assert not failures(conditions.pile, scenes.pile(threads=1))
 
 
 def test_twist():
