@@ -42,6 +42,18 @@ INLINE Bounds bounds_moved(Bounds box, Vec offset, double pad) {
     return box;
 }
 
+// Every point of one box, moved by every point of another.
+INLINE Bounds bounds_sum(Bounds box, Bounds by) {
+    for (int axis = 0; axis < 3; axis++)
+        box.low[axis] += by.low[axis], box.high[axis] += by.high[axis];
+    return box;
+}
+
+INLINE Bounds bounds_mirrored(Bounds box) {
+    return (Bounds){{-box.high[0], -box.high[1], -box.high[2]},
+                    {-box.low[0], -box.low[1], -box.low[2]}};
+}
+
 // All that the box passes through on its way by `travel`.
 INLINE Bounds bounds_swept(Bounds box, VecF travel) {
     const float by[3] = {travel.x, travel.y, travel.z};
@@ -62,16 +74,19 @@ INLINE void box_set_lane(BoxBlock *block, int lane, Bounds box) {
         block->low[axis][lane] = box.low[axis], block->high[axis][lane] = box.high[axis];
 }
 
+INLINE Ints box_lanes_overlap(const BoxBlock *block, int lane, const Bounds *box) {
+    Ints overlap = ~(Ints){0};
+    for (int axis = 0; axis < 3; axis++)
+        overlap &= (f_load(block->low[axis] + lane) <= box->high[axis]) &
+                   (f_load(block->high[axis] + lane) >= box->low[axis]);
+    return overlap;
+}
+
 // One bit for each of the block's boxes that overlaps `box`.
 INLINE uint32_t box_overlaps(const BoxBlock *block, const Bounds *box) {
     uint32_t bits = 0;
-    for (int lane = 0; lane < BLOCK; lane += LANES) {
-        Floats apart = f_all(-INFINITY);
-        for (int axis = 0; axis < 3; axis++)
-            apart = f_max(apart, f_max(f_load(block->low[axis] + lane) - box->high[axis],
-                                       box->low[axis] - f_load(block->high[axis] + lane)));
-        bits |= f_bits(apart <= 0.0F) << lane;
-    }
+    for (int lane = 0; lane < BLOCK; lane += LANES)
+        bits |= f_bits(box_lanes_overlap(block, lane, box)) << lane;
     return bits;
 }
 

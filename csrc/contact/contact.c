@@ -7,7 +7,7 @@
 #include "contact/untangle.h"
 #include "core/pool.h"
 
-#define LONGEST_NEAR_CONTACT (1.0 / 240)
+#define LONGEST_NEAR_CONTACT (1.0 / 180)
 // In one outer step, nothing moves past anything else by more faces than this.
 #define MOST_FACES_PASSED 4.0
 #define SHORTEST_FOR_SPEED 2e-5
@@ -105,7 +105,7 @@ Status contact_begin_step(Contact *contact) {
     contact->enabled = contact->obstacles.count > 0 || sheets->layers.count > 1 ||
                        (sheets->layers.count == 1 && sheets->layers.at->self_collision);
     contact->guarded = contact->crushed = contact->crossings = contact->started_crossed = 0;
-    contact->any_moves = false, contact->obstacle_speed = 0;
+    contact->any_moves = false, contact->crowding = 0, contact->obstacle_speed = 0;
     contact->work.touches.count = contact->work.stage_end.count = contact->work.blocks.count = 0;
     for (size_t index = 0; index < contact->obstacles.count; index++) {
         const Obstacle *obstacle = &contact->obstacles.at[index];
@@ -113,6 +113,10 @@ Status contact_begin_step(Contact *contact) {
         contact->obstacle_speed =
             max_double(contact->obstacle_speed, obstacle_travel(obstacle) / contact->step.dt);
     }
+    contact->any_fine = false;
+    for (size_t index = 0; index < sheets->layers.count; index++)
+        contact->any_fine |=
+            sheets->layers.at[index].spacing < 2 * sheets->layers.at[index].thickness;
     contact->state.listed &= !contact->any_moves && !contact->state.list_moves;
     return ARRAY_ZEROS(contact->state.force, 2 * contact->obstacles.count);
 }

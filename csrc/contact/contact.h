@@ -104,6 +104,7 @@ typedef struct {
     Vec shift;
     double mass;
     int32_t driver; // the collider that the zone moves with, or one of the above
+    int32_t struck; // the collider that takes its impulse, or -1
     bool changed;
 } Zone;
 
@@ -133,6 +134,7 @@ typedef struct {
     ARRAY(VecF) sums[3];
     ARRAY(int32_t) nearest; // all -1 between uses
     ARRAY(float) shares;
+    ARRAY(float) side_totals;
     ARRAY(int32_t) jaws;
     Colouring colouring;
     ARRAY(int32_t) sequence;
@@ -140,6 +142,7 @@ typedef struct {
     ARRAY(int32_t) stage_end;
     ARRAY(int32_t) parents;
     ARRAY(Zone) zones;
+    ARRAY(Vec) blows; // the impulses, and their torques, that the guard has given each collider
     ARRAY(PatchPair) crossings; // of faces
 } ContactWork;
 
@@ -173,6 +176,7 @@ typedef struct {
     ARRAY(Obstacle) obstacles;
     ContactStep step;
     bool enabled, laid_out, any_moves;
+    bool any_fine;     // whether some cloth's faces are hardly larger than it is thick
     int32_t kinematic; // how many vertices the colliders have
     double obstacle_speed;
     // Views of the work's arrays, by vertex number. A collider's body is ~ its index.
@@ -180,7 +184,8 @@ typedef struct {
     int32_t *body;
     uint8_t *marks;
     int64_t guarded, crushed, crossings, started_crossed;
-    bool struggled; // whether the guard needed zones
+    double crowding; // see `pace_learn`
+    bool struggled;  // whether the guard needed zones
 } Contact;
 
 INLINE int32_t cloth_vertices(const Contact *contact) {
@@ -212,6 +217,20 @@ INLINE double pair_thickness(const Contact *contact, const Pair *pair) {
     for (int k = 0; k < 4; k += 3)
         sum += pair->vertex[k] < 0 ? 0 : vertex_layer(contact, pair->vertex[k])->thickness;
     return sum / 2;
+}
+
+// Adds an impulse at a point to a collider's entries in `totals`: its own, and then its torque.
+INLINE void strike_obstacle(const Contact *contact, Vec *totals, int32_t index, Vec point,
+                            Vec impulse) {
+    Vec *own = totals + 2 * (size_t)index;
+    Vec arm = vec_sub(point, obstacle_centre(&contact->obstacles.at[index], 0));
+    own[0] = vec_add(own[0], impulse), own[1] = vec_add(own[1], vec_cross(arm, impulse));
+}
+
+// The index of the collider in a pair, or -1.
+INLINE int32_t pair_obstacle_index(const Contact *contact, const Pair *pair) {
+    int32_t least = min_int(pair->vertex[0], pair->vertex[3]);
+    return least < 0 ? ~contact->body[least] : -1;
 }
 
 // A patch by its place among all patches, and the number of its body's first vertex.

@@ -3,7 +3,7 @@
 #include "core/pool.h"
 
 // A vertex's radius, in face heights.
-#define LEAST_RADIUS 0.02
+#define LEAST_RADIUS 0.04
 #define MOST_RADIUS 0.25
 // A cone is this much wider than its patch needs, as a cosine and a sine, and at least 25 degrees.
 #define ROOM_COSINE 0.978F
@@ -117,7 +117,7 @@ int32_t KERNEL(envelope_check)(Contact *contact, uint8_t only) {
         double radius = state->anchor.at[vertex].w;
         double strayed = max_double(wide_square(&before), wide_square(&after));
         // Those that are about to break their word may as well be searched for with the rest.
-        if (!(strayed < 0.4 * radius * radius))
+        if (!(strayed < 0.7 * radius * radius))
             contact->marks[vertex] |= STALE;
         broken += !(strayed < radius * radius);
     }

@@ -86,61 +86,74 @@ static void open_patches(void *context, int64_t begin, int64_t end) {
     }
 }
 
-// One bit for each of the block's features that is a neighbour of the given one.
-INLINE uint32_t neighbours_of(PairKind kind, const FeatureBlock *own, uint32_t item,
-                              const FeatureBlock *block) {
+// One bit for each of the block's features that is near the given one and not its neighbour.
+INLINE uint32_t strangers_near(PairKind kind, const int32_t kin[2], const Bounds *box,
+                               const FeatureBlock *block) {
     uint32_t bits = 0;
     for (int lane = 0; lane < BLOCK; lane += LANES) {
         Ints same = {0};
         for (int i = 0; i < first_side(kind); i++)
             for (int j = 0; j < 4 - first_side(kind); j++)
-                same |= i_load(block->kin[j] + lane) == own->kin[i][item];
-        bits |= f_bits(same) << lane;
+                same |= i_load(block->kin[j] + lane) == kin[i];
+        bits |= f_bits(box_lanes_overlap(&block->boxes, lane, box) & ~same) << lane;
     }
     return bits;
 }
 
-// The vertices or edges of one patch against the faces or edges of another.
-INLINE Status match_features(PairKind kind, Contact *contact, int32_t patch, int32_t other,
-                             Pairs *found) {
+// The features of one block that may meet a feature of another.
+typedef struct {
+    int32_t own[2], block;
+    uint32_t hits;
+} Match;
+
+// The vertices or edges of one patch against the faces or edges of another. Matches are noted
+// without a branch, since half of them are empty and there is no predicting which.
+INLINE Match *match_features(PairKind kind, const Contact *contact, int32_t patch, int32_t other,
+                             const Bounds offsets[2], Match *next) {
     const ContactWork *work = &contact->work;
-    const PatchSweep *own_sweep = &work->sweeps.at[patch], *their_sweep = &work->sweeps.at[other];
     const int32_t *own_first =
         work->open_patches.at[work->opened.at[patch]].first + (kind == EDGE_EDGE);
     const int32_t *their_first =
         work->open_patches.at[work->opened.at[other]].first + (kind == EDGE_EDGE ? EDGES : FACES);
-    Bounds reach = sweep_seen_by(their_sweep->box, their_sweep, own_sweep);
-    Bounds offset = sweep_seen_by((Bounds){0}, own_sweep, their_sweep);
+    Bounds reach = bounds_sum(work->sweeps.at[other].box, offsets[1]);
     bool with_itself = kind == EDGE_EDGE && patch == other;
     for (int32_t index = own_first[0]; index < own_first[1]; index++) {
         const FeatureBlock *own = &work->features.at[index];
         uint32_t near = box_overlaps(&own->boxes, &reach) & own->live;
-        TRY(ARRAY_RESERVE(*found, found->count + (size_t)3 * BLOCK * BLOCK));
-        Pair *next = found->at + found->count;
-        EACH_BIT(item, near) {
-            Bounds box = box_lane(&own->boxes, item);
-            for (int axis = 0; axis < 3; axis++)
-                box.low[axis] += offset.low[axis], box.high[axis] += offset.high[axis];
-            for (int32_t second = with_itself ? index : their_first[0]; second < their_first[1];
-                 second++) {
-                const FeatureBlock *theirs = &work->features.at[second];
-                uint32_t hits = box_overlaps(&theirs->boxes, &box) &
-                                (own->stale >> item & 1 ? theirs->live : theirs->stale);
-                if (with_itself && second == index)
-                    hits &= ~1U << item;
-                if (hits)
-                    hits &= ~neighbours_of(kind, own, item, theirs);
-                EACH_BIT(lane, hits) {
-                    for (int k = 0; k < 4; k++)
-                        next->vertex[k] = k < first_side(kind)
-                                              ? own->vertex[k][item]
-                                              : theirs->vertex[k - first_side(kind)][lane];
-                    next++;
-                }
+        for (int32_t second = with_itself ? index : their_first[0]; second < their_first[1];
+             second++) {
+            const FeatureBlock *theirs = &work->features.at[second];
+            uint32_t later = with_itself && second == index ? ~1U : ~0U,
+                     whole = ~0U + (later != ~0U);
+            EACH_BIT(item, near & (theirs->stale ? ~0U : own->stale)) {
+                Bounds box = bounds_sum(box_lane(&own->boxes, item), offsets[0]);
+                const int32_t kin[2] = {own->kin[0][item], own->kin[1][item]};
+                uint32_t wanted = theirs->stale | (theirs->live & -(own->stale >> item & 1));
+                *next = (Match){{own->vertex[0][item], own->vertex[1][item]},
+                                second,
+                                strangers_near(kind, kin, &box, theirs) & wanted &
+                                    (later << item | whole)};
+                next += next->hits != 0;
             }
         }
-        found->count = (size_t)(next - found->at);
     }
+    return next;
+}
+
+INLINE Status list_matches(PairKind kind, const Contact *contact, const Match *match,
+                           const Match *end, Pairs *found) {
+    TRY(ARRAY_RESERVE(*found, found->count + (size_t)(end - match) * BLOCK));
+    Pair *next = found->at + found->count;
+    for (; match < end; match++) {
+        const FeatureBlock *theirs = &contact->work.features.at[match->block];
+        EACH_BIT(lane, match->hits) {
+            for (int k = 0; k < 4; k++)
+                next->vertex[k] = k < first_side(kind) ? match->own[k]
+                                                       : theirs->vertex[k - first_side(kind)][lane];
+            next++;
+        }
+    }
+    found->count = (size_t)(next - found->at);
     return STATUS_OK;
 }
 
@@ -161,14 +174,23 @@ static Status search_chunk(Contact *contact, Chunk *chunk, size_t begin, size_t 
     Pairs *by_vertex = &chunk->pairs[VERTEX_FACE], *by_edge = &chunk->pairs[EDGE_EDGE];
     for (size_t index = begin; index < end; index++) {
         const int32_t *patches = contact->work.patch_pairs.at[index].patch;
+        const PatchSweep *sweeps[2] = {&contact->work.sweeps.at[patches[0]],
+                                       &contact->work.sweeps.at[patches[1]]};
+        Bounds offset = sweep_seen_by((Bounds){0}, sweeps[0], sweeps[1]);
+        const Bounds offsets[3] = {offset, bounds_mirrored(offset), offset};
+        Match matches[3 * BLOCK * 3 + 1], *next = matches;
         for (int side = 0; side <= (patches[0] != patches[1]); side++)
-            TRY(match_features(VERTEX_FACE, contact, patches[side], patches[1 - side], by_vertex));
-        TRY(match_features(EDGE_EDGE, contact, patches[0], patches[1], by_edge));
+            next = match_features(VERTEX_FACE, contact, patches[side], patches[1 - side],
+                                  offsets + side, next);
+        TRY(list_matches(VERTEX_FACE, contact, matches, next, by_vertex));
+        next = match_features(EDGE_EDGE, contact, patches[0], patches[1], offsets, matches);
+        TRY(list_matches(EDGE_EDGE, contact, matches, next, by_edge));
     }
+    const Sheets *fine = contact->any_fine ? contact->step.sheets : NULL;
     by_vertex->count = keep_close_pairs(VERTEX_FACE, contact->near, contact->far, by_vertex->at,
-                                        by_vertex->count, by_vertex->at);
+                                        by_vertex->count, by_vertex->at, fine);
     by_edge->count = keep_close_pairs(EDGE_EDGE, contact->near, contact->far, by_edge->at,
-                                      by_edge->count, by_edge->at);
+                                      by_edge->count, by_edge->at, fine);
     for (PairKind kind = 0; kind < PAIR_KINDS; kind++)
         tidy_pairs(contact->step.sheets, kind, &chunk->pairs[kind]);
     return STATUS_OK;

@@ -28,7 +28,8 @@ static void push_apart(Contact *contact, const Pair *pair, const Impact *impact,
         double share = impact->weights[k] / (contact->step.mass[vertex] * mobility);
         guard_move(contact, vertex,
                    vec_add_scaled(contact->to[vertex], impact->normal,
-                                  shortfall * clamp_double(share, -4, 4)));
+                                  shortfall * clamp_double(share, -4, 4)),
+                   pair_obstacle_index(contact, pair));
     }
 }
 
@@ -137,6 +138,7 @@ Status guard_motion(Contact *contact, Vec *next, VecF *velocity, bool may_retry,
     int32_t count = cloth_vertices(contact);
     memset(contact->marks, 0, (size_t)count);
     DISPATCH(envelope_observe)(contact, next, GUARD_MARGIN);
+    TRY(ARRAY_ZEROS(contact->work.blows, 2 * contact->obstacles.count));
     Guard guard = {.may_retry = may_retry};
     do {
         guard.hits = 0;

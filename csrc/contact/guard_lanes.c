@@ -17,7 +17,8 @@ Status KERNEL(guard_suspects)(Contact *contact, Chunk *chunk, size_t begin, size
     }
     kept->count =
         (kind & 1) == VERTEX_FACE
-            ? keep_close_pairs(VERTEX_FACE, contact->from, contact->to, pairs, count, kept->at)
-            : keep_close_pairs(EDGE_EDGE, contact->from, contact->to, pairs, count, kept->at);
+            ? keep_close_pairs(VERTEX_FACE, contact->from, contact->to, pairs, count, kept->at,
+                               NULL)
+            : keep_close_pairs(EDGE_EDGE, contact->from, contact->to, pairs, count, kept->at, NULL);
     return STATUS_OK;
 }

@@ -1,6 +1,7 @@
 // The nearest points of a vertex and a face, or of two edges.
 #pragma once
 
+#include "contact/sheets.h"
 #include "core/lanes_gather.h"
 #include "geometry/triangle_lanes.h"
 
@@ -96,9 +97,10 @@ INLINE uint32_t live_lanes(size_t first, size_t count) {
 }
 
 // Copies the pairs that may come within their pads, the `w` of `to`, on the way from `from`.
-// Returns how many. `kept` may be `pairs`.
+// Returns how many. `kept` may be `pairs`. With `sheets`, pairs that are thinner than their
+// cloth, as `own_thickness` has it, are padded that much less.
 INLINE size_t keep_close_pairs(PairKind kind, const Vec *from, const Vec *to, const Pair *pairs,
-                               size_t count, Pair *kept) {
+                               size_t count, Pair *kept, const Sheets *sheets) {
     size_t total = 0;
     for (size_t first = 0; first < count; first += DOUBLE_LANES) {
         Pair spare[DOUBLE_LANES];
@@ -106,10 +108,20 @@ INLINE size_t keep_close_pairs(PairKind kind, const Vec *from, const Vec *to, co
         Doubles3 start[4], end[4];
         Doubles pads[4];
         gather_pair(from, own, start, pads);
-        Doubles3 direction = d_unit(nearest_points(kind, start).gap);
+        Nearest nearest = nearest_points(kind, start);
+        Doubles3 direction = d_unit(nearest.gap);
         gather_pair(to, own, end, pads);
         Doubles room =
             d_min(separation(kind, start, pads, direction), separation(kind, end, pads, direction));
+        for (int lane = 0; sheets && lane < DOUBLE_LANES; lane++) {
+            const int32_t *v = own[lane].vertex;
+            const Doubles *w = nearest.weight;
+            if (min_int(v[0], v[3]) >= 0 && sheets->cloth.at[v[0]] == sheets->cloth.at[v[3]])
+                room[lane] += 1.1 * (sheets->layers.at[sheets->cloth.at[v[0]]].thickness -
+                                     own_thickness(sheets, v,
+                                                   (const double[]){w[0][lane], w[1][lane],
+                                                                    w[2][lane], w[3][lane]}));
+        }
         uint32_t close = ~d_bits((Longs)(room > 0.0)) & live_lanes(first, count);
         for (size_t lane = 0; lane < DOUBLE_LANES && first + lane < count; lane++) {
             kept[total] = own[lane];

@@ -2,6 +2,7 @@
 
 #include "contact/touches.h"
 #include "core/pool.h"
+#include "core/quantile.h"
 
 // Overlap is worked off no faster than this, in m/s, or the cloth would jump.
 #define RECOVERY_SPEED 0.15
@@ -72,7 +73,10 @@ static void pack_touch(const Contact *contact, const Touch *touch, TouchBlock *b
     if (touch->untangles)
         stiffness = (float)UNTANGLING / (mobility * reach);
     float gap = touch->gap + touch->squeeze;
-    float excess = max_float(-gap - touch->force / stiffness, 0);
+    // Under a steady load it overlaps by its compliance, and by what one relaxation leaves.
+    float steady =
+        touch->force * (1 / stiffness + (touch->obstacle < 0 ? 1 * mobility * squared : 0));
+    float excess = max_float(-gap - steady, 0);
     float recovered = min_float(touch->untangles ? excess : 0.5F * excess, reach);
     block->gap[lane] = gap + excess - recovered, block->forgiven[lane] = recovered;
     block->gain[lane] = stiffness * squared / (stiffness * squared * mobility + 1);
@@ -123,18 +127,16 @@ void response_note_pushes(const Contact *contact, const int32_t *piece, bool *he
 }
 
 static void add_impulse(Contact *contact, const Touch *touch, Vec impulse) {
-    const Obstacle *obstacle = &contact->obstacles.at[touch->obstacle];
-    Vec *totals = contact->state.force.at + 2 * (size_t)touch->obstacle;
-    Vec arm = vec_sub(touch_point(contact, touch), obstacle_centre(obstacle, 0));
-    impulse = vec_scale(impulse, touch->weight[0] > 0 ? -1 : 1);
-    totals[0] = vec_add(totals[0], impulse);
-    totals[1] = vec_add(totals[1], vec_cross(arm, impulse));
+    strike_obstacle(contact, contact->state.force.at, touch->obstacle, touch_point(contact, touch),
+                    vec_scale(impulse, touch->weight[0] > 0 ? -1 : 1));
 }
 
 Status response_commit(Contact *contact, double substep) {
     ContactState *state = &contact->state;
     double length = contact->step.length;
     state->grips.count = 0;
+    int32_t layered = 0;
+    TRY(ARRAY_RESIZE(contact->work.shares, contact->work.touches.count));
     TRY(ARRAY_RESERVE(state->grips, contact->work.touches.count));
     for (size_t index = 0; index < contact->work.blocks.count; index++) {
         const TouchBlock *block = &contact->work.blocks.at[index];
@@ -151,7 +153,10 @@ Status response_commit(Contact *contact, double substep) {
             VecF slip = vec_narrow(slid);
             slip.w = touch->untangles ? 0 : block->pressed[lane] / (float)(substep * length);
             state->grips.at[state->grips.count++] = (Grip){touch->pair, slip};
-            if (block->with_collider)
+            if (!block->with_collider)
+                contact->work.shares.at[layered++] =
+                    slip.w * block->mobility[lane] / touch->thickness;
+            else
                 add_impulse(
                     contact, touch,
                     vec_add_scaled(vec_scale(load_vector(block->impulse, lane), 1 / substep),
@@ -159,6 +164,9 @@ Status response_commit(Contact *contact, double substep) {
                                    block->preload[lane] * length / (substep * substep)));
         }
     }
+    contact->crowding = layered ? rough_quantile(contact->work.shares.at, layered, 0.9) : 0;
+    for (size_t index = 0; index < state->force.count; index++)
+        state->force.at[index] = vec_add(state->force.at[index], contact->work.blows.at[index]);
     state->age += length;
     return STATUS_OK;
 }

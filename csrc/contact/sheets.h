@@ -32,4 +32,15 @@ INLINE uint64_t sewn_key(int32_t a, int32_t b) {
     return (uint64_t)min_int(a, b) << 32 | (uint32_t)max_int(a, b);
 }
 
+// The distance at which two points of one cloth begin to press on each other. They are given by
+// four vertices and weights that add up to the way from one to the other.
+INLINE double own_thickness(const Sheets *sheets, const int32_t vertices[4],
+                            const double weights[4]) {
+    double thickness = sheets->layers.at[sheets->cloth.at[vertices[0]]].thickness;
+    Vec apart = {0};
+    for (int k = 0; k < 4; k++)
+        apart = vec_add_scaled(apart, vec_widen(sheets->home.at[vertices[k]]), 0.8 * weights[k]);
+    return vec_square(apart) < thickness * thickness ? vec_length(apart) : thickness;
+}
+
 Status sheets_find_neighbours(Sheets *sheets);

@@ -111,28 +111,35 @@ static void add_rolling(const Contact *contact, Touch *touch) {
 
 static bool presses(const Touch *touch) { return touch->gap < 0.02F * touch->thickness; }
 
-// For each vertex, `sums` holds the total weight of its touches in w and of their normals in xyz,
-// which tells how many press on either side.
+// The total weight of the touches that press on the same side of a vertex as this one.
+// The first touch at a vertex says which side is which.
+static float *side_total(const Contact *contact, const Touch *touch, int k) {
+    VecF *facing = &contact->work.sums[0].at[touch->vertex[k]];
+    Quad push = QUAD(touch->normal) * touch->weight[k];
+    if (facing->w == 0)
+        *facing = (VecF){push[0], push[1], push[2], 1};
+    Quad along = QUAD(*facing) * push;
+    return &contact->work.side_totals
+                .at[2 * (size_t)touch->vertex[k] + (along[0] + along[1] + along[2] < 0)];
+}
+
 Status touches_share_area(Contact *contact, const float *areas) {
     ContactWork *work = &contact->work;
     TRY(ARRAY_ZEROS(work->sums[0], cloth_vertices(contact)));
-    VecF *sums = work->sums[0].at;
+    TRY(ARRAY_ZEROS(work->side_totals, 2 * cloth_vertices(contact)));
     for (size_t index = 0; index < work->touches.count; index++) {
         const Touch *touch = &work->touches.at[index];
         for (int k = 0; k < touch->arity && presses(touch); k++)
-            QUAD(sums[touch->vertex[k]]) +=
-                QUAD(touch->normal) * touch->weight[k] + (Quad){0, 0, 0, fabsf(touch->weight[k])};
+            *side_total(contact, touch, k) += fabsf(touch->weight[k]);
     }
     for (size_t index = 0; index < work->touches.count; index++) {
         Touch *touch = &work->touches.at[index];
         float area = 0;
         for (int k = 0; k < touch->arity; k++) {
-            float weight = fabsf(touch->weight[k]);
-            Quad along = QUAD(sums[touch->vertex[k]]) * QUAD(touch->normal);
-            float alike = sums[touch->vertex[k]].w +
-                          copysignf(1, touch->weight[k]) * (along[0] + along[1] + along[2]);
-            area += areas[touch->vertex[k]] * weight /
-                    max_float(alike / 2, presses(touch) ? weight : 1);
+            float share = fabsf(touch->weight[k]);
+            if (presses(touch))
+                share /= *side_total(contact, touch, k) + 1e-30F;
+            area += areas[touch->vertex[k]] * share;
         }
         touch->area = touch->obstacle < 0 ? area / 2 : area;
     }

@@ -27,7 +27,7 @@ INLINE bool touch_make(const Contact *contact, Touch *touch, const Pair *pair,
                        const double weights[4], Vec normal, double distance) {
     const Obstacle *obstacle = pair_obstacle(contact, pair);
     *touch = (Touch){*pair, {-1, -1, -1, -1}, .normal = vec_narrow(normal), .obstacle = -1};
-    Vec motion = {0}, home = {0};
+    Vec motion = {0};
     bool moves = false;
     for (int k = 0; k < 4; k++) {
         int32_t vertex = pair->vertex[k];
@@ -38,21 +38,18 @@ INLINE bool touch_make(const Contact *contact, Touch *touch, const Pair *pair,
             continue;
         touch->vertex[touch->arity] = vertex, touch->weight[touch->arity++] = (float)weights[k];
         moves |= is_free(contact, vertex);
-        if (!obstacle)
-            home =
-                vec_add_scaled(home, vec_widen(contact->step.sheets->home.at[vertex]), weights[k]);
     }
     double thickness = pair_thickness(contact, pair);
     const Layer *own = vertex_layer(contact, touch->vertex[0]);
     if (obstacle) {
-        touch->obstacle = (int32_t)(obstacle - contact->obstacles.at);
+        touch->obstacle = pair_obstacle_index(contact, pair);
         touch->friction = (float)obstacle->friction;
         touch->modulus = own->compression / (float)thickness;
         distance -= obstacle->radius;
     } else {
         const Layer *other = vertex_layer(contact, pair->vertex[3]);
-        if (own == other && 0.64 * vec_square(home) < thickness * thickness)
-            thickness = 0.8 * vec_length(home);
+        if (own == other)
+            thickness = own_thickness(contact->step.sheets, pair->vertex, weights);
         touch->friction = own == other ? own->friction : sqrtf(own->friction * other->friction);
         touch->modulus =
             2 / (own->thickness / own->compression + other->thickness / other->compression);

@@ -88,7 +88,8 @@ INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pa
                 !touch_make(contact, touch, pair, weights, normal, meeting.distance[lane]) ||
                 (pair->vertex[0] < 0 && touch->arity == 1))
                 continue;
-            touch->by_vertex = kind == VERTEX_FACE && meeting.flat[lane];
+            touch->by_vertex = kind == VERTEX_FACE && meeting.flat[lane] &&
+                               (pair->vertex[0] >= 0 || pads[0][lane] == 0);
             touch->on_rim = !meeting.nearest.inside[lane];
             touch_recall(contact, touch);
             touches->count++;
@@ -101,8 +102,9 @@ INLINE Status touches_of_kind(PairKind kind, Contact *contact, Chunk *chunk, siz
                               size_t end) {
     Pairs *close = &chunk->pairs[kind];
     TRY(ARRAY_RESERVE(*close, end - begin));
-    close->count = keep_close_pairs(kind, contact->from, contact->to,
-                                    contact->state.pairs[kind].at + begin, end - begin, close->at);
+    close->count =
+        keep_close_pairs(kind, contact->from, contact->to, contact->state.pairs[kind].at + begin,
+                         end - begin, close->at, NULL);
     return add_touches(kind, contact, close, &chunk->touches);
 }
 

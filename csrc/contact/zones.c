@@ -9,7 +9,7 @@ Status zones_begin(Contact *contact) {
     disjoint_reset(work->parents.at, cloth_vertices(contact));
     for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++)
         work->zones.at[vertex] = (Zone){vec_sub(contact->to[vertex], contact->from[vertex]),
-                                        contact->step.mass[vertex], .driver = ZONE_ADRIFT};
+                                        contact->step.mass[vertex], ZONE_ADRIFT, .struck = -1};
     return STATUS_OK;
 }
 
@@ -18,7 +18,7 @@ static void merge(Zone *into, const Zone *other) {
     if (into->driver == ZONE_ADRIFT) {
         into->shift = vec_lerp(into->shift, other->shift,
                                other->driver == ZONE_ADRIFT ? other->mass / mass : 1);
-        into->driver = other->driver;
+        into->driver = other->driver, into->struck = other->struck;
     }
     into->mass = mass, into->changed = true;
 }
@@ -26,8 +26,9 @@ static void merge(Zone *into, const Zone *other) {
 // What the part of a pair that cannot yield does: pins and colliders.
 static Zone drive_of(const Contact *contact, const Pair *pair, const Impact *impact) {
     const Obstacle *obstacle = pair_obstacle(contact, pair);
+    int32_t struck = pair_obstacle_index(contact, pair);
     if (obstacle && !obstacle_deforms(obstacle))
-        return (Zone){.driver = (int32_t)(obstacle - contact->obstacles.at)};
+        return (Zone){.driver = struck, .struck = struck};
     Vec sum = {0};
     double total = 0;
     for (int k = 0; k < 4; k++) {
@@ -36,7 +37,7 @@ static Zone drive_of(const Contact *contact, const Pair *pair, const Impact *imp
         sum = vec_add_scaled(sum, vec_sub(contact->to[vertex], contact->from[vertex]), weight);
         total += weight;
     }
-    return total > 0 ? (Zone){vec_scale(sum, 1 / total), .driver = ZONE_SHIFTED}
+    return total > 0 ? (Zone){vec_scale(sum, 1 / total), .driver = ZONE_SHIFTED, .struck = struck}
                      : (Zone){.driver = ZONE_ADRIFT};
 }
 
@@ -69,7 +70,7 @@ void zones_move(Contact *contact) {
         Vec shift = zone->driver < 0 ? zone->shift
                                      : obstacle_carry(&contact->obstacles.at[zone->driver],
                                                       contact->from[vertex]);
-        guard_move(contact, vertex, vec_add(contact->from[vertex], shift));
+        guard_move(contact, vertex, vec_add(contact->from[vertex], shift), zone->struck);
         zones[vertex].changed = false;
     }
 }

@@ -6,7 +6,12 @@
 #include "contact/impact.h"
 
 // Gives a vertex a new place at the end of the outer step, and has its pairs checked again.
-INLINE void guard_move(Contact *contact, int32_t vertex, Vec place) {
+// The collider `struck`, if it is not -1, feels that.
+INLINE void guard_move(Contact *contact, int32_t vertex, Vec place, int32_t struck) {
+    if (struck >= 0)
+        strike_obstacle(contact, contact->work.blows.at, struck, contact->from[vertex],
+                        vec_scale(vec_sub(contact->to[vertex], place),
+                                  contact->step.mass[vertex] / contact->step.length));
     place.w = contact->to[vertex].w;
     contact->to[vertex] = place;
     contact->marks[vertex] |= MOVED | MENDED;

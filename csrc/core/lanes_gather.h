@@ -22,8 +22,14 @@ typedef struct {
 #define IN_GROUP(group, i) (4 * (group) + (i) % 4 + (i) / 4 * LANES)
 #define GROUP(g, i, j, k, l) IN_GROUP(g, i), IN_GROUP(g, j), IN_GROUP(g, k), IN_GROUP(g, l)
 #define JOIN_FOURS(a, b) __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7)
+#if defined(X86) && LANES == 16
+#define PART(row, g) _mm512_extractf32x4_ps(row, g)
+#elif defined(X86) && LANES == 8
+#define PART(row, g) ((g) ? _mm256_extractf128_ps(row, 1) : _mm256_castps256_ps128(row))
+#else
 #define PART(row, g)                                                                               \
     __builtin_shufflevector(row, row, 4 * (g), 4 * (g) + 1, 4 * (g) + 2, 4 * (g) + 3)
+#endif
 
 // Row r holds the items of lanes r, r + 4, r + 8 and r + 12, as far as the width goes.
 #if LANES == 16

@@ -1,5 +1,6 @@
 #include "solver/bending.h"
 
+#include "core/quantile.h"
 #include "solver/rest.h"
 
 // How many faces press on one vertex at worst, for the bound on the highest frequency.

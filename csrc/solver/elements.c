@@ -6,15 +6,11 @@
 #include "core/colouring.h"
 #include "solver/rest.h"
 
-// Cloth buckles between the vertices rather than bear compression. This times the bend stiffness
-// over the area is the stiffness that stands for that, and it keeps irregular meshes from locking.
-#define BUCKLING 100.0
-
 typedef struct {
-    int32_t vertex[3], cloth;
+    int32_t vertex[4], cloth;
     int32_t face;                    // of a membrane element
     float length, stiffness, weight; // of a spring
-    bool square, idle;
+    bool quad, idle;
 } Item;
 
 typedef struct {
@@ -29,72 +25,106 @@ static bool lies_along(double along, double across) { return fabs(across) < 1e-4
 
 // The slots of the right-angled corner, and of the ends of the warp side and the weft side.
 static bool find_square(const Model *model, int32_t face, int32_t slots[3]) {
-    RestFace rest = rest_face(model, face);
-    if (rest_is_sliver(&rest, face_cloth(model, face)))
-        return false;
-    int warp = -1, weft = -1;
-    for (int k = 0; k < 3; k++) {
-        Vec side = rest_side(&rest, k);
-        warp = lies_along(side.x, side.y) ? k : warp;
-        weft = lies_along(side.y, side.x) ? k : weft;
-    }
-    if (warp < 0 || weft < 0)
-        return false;
+    int sides = model->right_angle.at[face] - 1, warp = sides / 3, weft = sides % 3;
     slots[0] = 4 * face + 3 - warp - weft, slots[1] = 4 * face + weft, slots[2] = 4 * face + warp;
-    return true;
+    return sides >= 0;
 }
 
 // The face that has the same constraint as this square one, or -1.
 static int32_t twin_face(const Model *model, const int32_t slots[3], int constraint) {
     const Surface *surface = &model->sheets.surface;
     int32_t side = slots[2 - constraint], other = *slot_across(surface, side), theirs[3];
-    if (other == side || !find_square(model, slot_face(other), theirs) ||
-        theirs[2 - constraint] != other)
-        return -1;
-    RestFace own_rest = rest_face(model, slot_face(side));
-    RestFace other_rest = rest_face(model, slot_face(other));
-    Vec a = rest_side(&own_rest, side & 3), b = rest_side(&other_rest, other & 3);
-    bool alike = fabs(fabs(a.x) - fabs(b.x)) + fabs(fabs(a.y) - fabs(b.y)) < 1e-4 * vec_length(a);
+    bool alike = other != side && find_square(model, slot_face(other), theirs) &&
+                 theirs[2 - constraint] == other;
     return alike ? slot_face(other) : -1;
 }
 
-// Of two twins, the one that lies further along the threads from their common side carries.
-static bool carries(const Model *model, const int32_t slots[3], int constraint, int32_t twin) {
+static Vec slot_side(const Model *model, int32_t slot) {
+    RestFace rest = rest_face(model, slot_face(slot));
+    return rest_side(&rest, slot & 3);
+}
+
+// Two faces make a quad if each has a side along each thread, and they share their third.
+static Status find_quads(Model *model) {
+    const Surface *surface = &model->sheets.surface;
+    TRY(ARRAY_ZEROS(model->right_angle, surface_faces(surface)));
+    EACH_FACE(face, surface) {
+        RestFace rest = rest_face(model, face);
+        int warp = -1, weft = -1;
+        for (int k = 0; k < 3; k++) {
+            Vec side = rest_side(&rest, k);
+            warp = lies_along(side.x, side.y) ? k : warp;
+            weft = lies_along(side.y, side.x) ? k : weft;
+        }
+        if (warp >= 0 && weft >= 0 && !rest_is_sliver(&rest, face_cloth(model, face)))
+            model->right_angle.at[face] = (uint8_t)(1 + 3 * warp + weft);
+    }
+    // A flat pattern may give the two faces of one edge different lengths for it.
+    for (bool changed = true; changed;) {
+        changed = false;
+        EACH_FACE(face, surface) {
+            int32_t slots[3];
+            if (!find_square(model, face, slots))
+                continue;
+            bool fits = twin_face(model, slots, 2) >= 0;
+            for (int k = 0; k < 3 && fits; k++) {
+                if (twin_face(model, slots, k) < 0)
+                    continue;
+                Vec a = slot_side(model, slots[2 - k]),
+                    b = slot_side(model, *slot_across(surface, slots[2 - k]));
+                fits = fabs(fabs(a.x) - fabs(b.x)) + fabs(fabs(a.y) - fabs(b.y)) <
+                       1e-4 * (fabs(a.x) + fabs(a.y));
+            }
+            model->right_angle.at[face] *= fits, changed |= !fits;
+        }
+    }
+    return STATUS_OK;
+}
+
+static bool weft_runs_up(const Model *model, const int32_t slots[3]) {
+    RestFace rest = rest_face(model, slot_face(slots[0]));
+    return rest.corner[slots[2] & 3].y > rest.corner[slots[0] & 3].y;
+}
+
+// Of two twins, the one whose weft side runs up from its right angle carries. That gathers all
+// three constraints in one half of each quad.
+static bool carries(const Model *model, const int32_t slots[3], int32_t twin) {
     int32_t theirs[3];
     find_square(model, twin, theirs);
-    double lead[2];
-    for (int which = 0; which < 2; which++) {
-        const int32_t *own = which ? theirs : slots;
-        RestFace rest = rest_face(model, slot_face(own[0]));
-        Vec warp = vec_sub(rest.corner[own[1] & 3], rest.corner[own[0] & 3]);
-        Vec weft = vec_sub(rest.corner[own[2] & 3], rest.corner[own[0] & 3]);
-        lead[which] = constraint == 1 ? warp.x : weft.y;
-    }
-    return (lead[0] > 0) != (lead[1] > 0) ? lead[0] > 0 : slot_face(slots[0]) < twin;
+    bool up = weft_runs_up(model, slots);
+    return up != weft_runs_up(model, theirs) ? up : slot_face(slots[0]) < twin;
+}
+
+bool elements_is_diagonal(const Model *model, int32_t side) {
+    int32_t slots[3];
+    return find_square(model, slot_face(side), slots) && slots[0] == side;
 }
 
 int32_t elements_carrier(const Model *model, int32_t face, int constraint) {
     int32_t slots[3];
     int32_t twin = find_square(model, face, slots) ? twin_face(model, slots, constraint) : -1;
-    return twin < 0 || carries(model, slots, constraint, twin) ? face : twin;
+    return twin < 0 || carries(model, slots, twin) ? face : twin;
 }
 
 // Fills in a face's item, and the area that each of its three constraints stands for.
 static Item describe_face(const Model *model, int32_t face, int32_t slots[3], double areas[3]) {
     const Surface *surface = &model->sheets.surface;
     Item item = {.cloth = surface->patches.at[face / BLOCK].body, .face = face};
-    item.square = find_square(model, face, slots);
+    item.quad = find_square(model, face, slots);
     for (int k = 0; k < 3; k++) {
-        slots[k] = item.square ? slots[k] : 4 * face + k;
+        slots[k] = item.quad ? slots[k] : 4 * face + k;
         item.vertex[k] = *slot_vertex(surface, slots[k]);
     }
     double area = rest_face(model, face).area;
     for (int k = 0; k < 3; k++) {
-        int32_t twin = item.square ? twin_face(model, slots, k) : -1;
-        areas[k] = twin < 0                         ? area
-                   : carries(model, slots, k, twin) ? area + rest_face(model, twin).area
-                                                    : 0;
+        int32_t twin = item.quad ? twin_face(model, slots, k) : -1;
+        areas[k] = twin < 0                      ? area
+                   : carries(model, slots, twin) ? area + rest_face(model, twin).area
+                                                 : 0;
     }
+    item.vertex[3] = item.quad && areas[2] > 0
+                         ? *slot_vertex(surface, *slot_across(surface, slots[0]))
+                         : item.vertex[2];
     item.idle = areas[0] + areas[1] + areas[2] == 0;
     return item;
 }
@@ -111,19 +141,19 @@ static void write_element(Model *model, int32_t face, int32_t place) {
     Vec a = vec_sub(rest.corner[slots[1] & 3], rest.corner[slots[0] & 3]);
     Vec b = vec_sub(rest.corner[slots[2] & 3], rest.corner[slots[0] & 3]);
     double twice_area = vec_cross(a, b).z;
-    double map[4] = {b.y, a.x, item.square ? 0 : -a.y, item.square ? 0 : -b.x};
+    double map[4] = {b.y, a.x, item.quad ? 0 : -a.y, item.quad ? 0 : -b.x};
     double stiffness[3] = {material->stretch[0], material->stretch[1], material->shear};
-    for (int k = 0; k < 4; k++)
-        block->map[k][lane] = (float)(map[k] / twice_area);
-    for (int k = 0; k < 3; k++) {
+    for (int k = 0; k < 4; k++) {
+        block->map[k][lane] = (float)(item.quad ? fabs(map[k] / twice_area) : map[k] / twice_area);
         block->vertex[k][lane] = item.vertex[k];
-        block->stiffness[k][lane] = (float)(min_double(stiffness[k], RIGID) * areas[k]);
     }
+    for (int k = 0; k < 3; k++)
+        block->stiffness[k][lane] = (float)(min_double(stiffness[k], RIGID) * areas[k]);
     // A thin or tiny face can be far off in strain while its corners are hardly off at all.
-    double plump = item.square ? 1 : 8 * rest_height(&rest) / rest.longest;
+    double plump = item.quad ? 1 : 8 * rest_height(&rest) / rest.longest;
     block->weight[lane] =
         (float)(min_double(plump, 1) * min_double(8 * rest.longest / cloth->spacing, 1));
-    block->softness[lane] = (float)(BUCKLING * sqrt(material->bend[0] * material->bend[1]));
+
     model->membrane_schedule.labels.at[place / BLOCK].idle &= item.idle;
 }
 
@@ -139,7 +169,7 @@ void elements_refresh(Model *model, int32_t face) {
     if (place < 0)
         return;
     write_element(model, face, place);
-    pad_vertices(model->membrane.at[place / BLOCK].vertex, 3,
+    pad_vertices(model->membrane.at[place / BLOCK].vertex, 4,
                  model->membrane_schedule.labels.at[place / BLOCK].count);
 }
 
@@ -152,14 +182,14 @@ static Status schedule_items(Schedule *schedule, Scratch *scratch, const int32_t
     TRY(ARRAY_RESIZE(scratch->place, count));
     if (count == 0)
         return STATUS_OK;
-    TRY(colouring_assign(colouring, items->vertex, sizeof(Item) / sizeof(int32_t), 3, count,
+    TRY(colouring_assign(colouring, items->vertex, sizeof(Item) / sizeof(int32_t), 4, count,
                          vertex_count));
     enum { KINDS = 3 };
     memcpy(scratch->place.at, colouring->colour.at, count * sizeof(int32_t));
     for (int32_t next = 0; next < count; next++) {
         int32_t item = sequence ? sequence[next] : next;
         colouring->colour.at[next] =
-            KINDS * scratch->place.at[item] + items[item].square + items[item].idle;
+            KINDS * scratch->place.at[item] + items[item].quad + items[item].idle;
     }
     TRY(colouring_sort(colouring, KINDS * colour_count(colouring)));
     for (int32_t group = 0; group < colour_count(colouring); group++) {
@@ -171,7 +201,7 @@ static Status schedule_items(Schedule *schedule, Scratch *scratch, const int32_t
             const Item *item = &items[index];
             if (!label || label->count == BLOCK || label->cloth != item->cloth) {
                 TRY(ARRAY_PUSH(schedule->labels,
-                               (BlockLabel){item->cloth, 0, item->square, item->idle}));
+                               (BlockLabel){item->cloth, 0, item->quad, item->idle}));
                 label = &schedule->labels.at[schedule->labels.count - 1];
             }
             scratch->place.at[index] =
@@ -217,6 +247,7 @@ static Status list_faces(Model *model, const ModelInput *input, Scratch *scratch
 
 static Status build_membrane(Model *model, const ModelInput *input, Scratch *scratch) {
     Schedule *schedule = &model->membrane_schedule;
+    TRY(find_quads(model));
     TRY(list_faces(model, input, scratch));
     TRY(schedule_items(schedule, scratch, scratch->by_face.at, model_vertices(model)));
     TRY(ARRAY_ZEROS(model->membrane, schedule->labels.count));
@@ -229,7 +260,7 @@ static Status build_membrane(Model *model, const ModelInput *input, Scratch *scr
             model->face_element.at[scratch->items.at[index].face] = scratch->place.at[index];
     }
     for (size_t block = 0; block < model->membrane.count; block++)
-        pad_vertices(model->membrane.at[block].vertex, 3, schedule->labels.at[block].count);
+        pad_vertices(model->membrane.at[block].vertex, 4, schedule->labels.at[block].count);
     return STATUS_OK;
 }
 
@@ -242,7 +273,7 @@ static Status list_sliver_sides(const Model *model, int32_t index, Scratch *scra
             continue;
         for (int k = 0; k < 3; k++) {
             Item item = {{*slot_vertex(surface, slot_turn(4 * face + k, 1)),
-                          *slot_vertex(surface, slot_turn(4 * face + k, 2)), -1},
+                          *slot_vertex(surface, slot_turn(4 * face + k, 2)), -1, -1},
                          index,
                          .length = (float)vec_length(rest_side(&rest, k))};
             // The shorter a thread, the stiffer: a side of no length holds its ends together.
@@ -264,7 +295,7 @@ static Status list_springs(Model *model, const ClothInput *input, int32_t index,
         double length = vec_distance(vec_load(rest + 3 * (size_t)ends[0]),
                                      vec_load(rest + 3 * (size_t)ends[1]));
         TRY(ARRAY_PUSH(scratch->items,
-                       (Item){{input->index[ends[0]], input->index[ends[1]], -1},
+                       (Item){{input->index[ends[0]], input->index[ends[1]], -1, -1},
                               index,
                               .length = (float)length,
                               .stiffness = (float)min_double(cloth->material.stretch[0], RIGID),

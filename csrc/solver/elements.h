@@ -1,7 +1,7 @@
 // Turns faces into the membrane's constraints and springs, in blocks that share no vertex.
 //
-// Where a triangle's sides lie along the warp and the weft, its neighbour across each side has
-// the very same constraint. One of the two then carries both, which halves the work on a grid.
+// Where a triangle is half of a quad whose sides lie along the warp and the weft, its neighbour
+// across each side has the same constraint. One of the two carries both, which halves the work.
 #pragma once
 
 #include "solver/model.h"
@@ -10,6 +10,9 @@ Status elements_build(Model *model, const ModelInput *input);
 
 // Brings a face's element up to date after a tear beside it.
 void elements_refresh(Model *model, int32_t face);
+
+// Whether a side is the diagonal of a quad, along which the quad cannot be torn.
+bool elements_is_diagonal(const Model *model, int32_t side);
 
 // The face whose element carries this face's warp (0), weft (1) or shear (2) constraint.
 int32_t elements_carrier(const Model *model, int32_t face, int constraint);

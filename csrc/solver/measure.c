@@ -2,18 +2,19 @@
 
 #include "solver/loads.h"
 #include "solver/rest.h"
+#include "solver/stretch.h"
 
-void measure_motion(const Solver *solver, double *fastest, double *vigour) {
-    double most = 0, sum = 0;
-    for (size_t vertex = 0; vertex < solver->state.velocity.count; vertex++) {
-        double square = vec_square(vec_widen(solver->state.velocity.at[vertex]));
-        most = max_double(most, square), sum += square * solver->model->mass.at[vertex];
-    }
-    *fastest = sqrt(most), *vigour = sum;
+double measure_vigour(const Solver *solver) {
+    double sum = 0;
+    for (size_t vertex = 0; vertex < solver->state.velocity.count; vertex++)
+        sum += vec_square(vec_widen(solver->state.velocity.at[vertex])) *
+               solver->model->mass.at[vertex];
+    return sum;
 }
 
 // Cloth of infinite stiffness stores nothing, whatever strain it was left with.
-static double stretch_energy(const Solver *solver) {
+static double stretch_energy(const Solver *solver, const MembraneState *strains,
+                             const float *stretches) {
     const Model *model = solver->model;
     double twice = 0;
     for (size_t block = 0; block < model->membrane.count; block++) {
@@ -22,27 +23,32 @@ static double stretch_energy(const Solver *solver) {
         const double given[3] = {material->stretch[0], material->stretch[1], material->shear};
         for (int k = 0; k < 3; k++)
             for (int lane = 0; lane < BLOCK && given[k] < RIGID; lane++) {
-                double strain = solver->state.membrane.at[block].strain[k][lane];
+                double strain = strains[block].strain[k][lane];
                 double square = strain * strain;
                 twice += model->membrane.at[block].stiffness[k][lane] *
                          (k == 2 ? square / (1 + square) : square);
             }
     }
     for (size_t link = 0; link < solver->state.link_stretch.count; link++) {
-        double stretch = solver->state.link_stretch.at[link];
-        twice += model->links.at[link / BLOCK].stiffness[link % BLOCK] * stretch * stretch;
+        double stiffness = model->links.at[link / BLOCK].stiffness[link % BLOCK];
+        twice += stiffness < RIGID ? stiffness * stretches[link] * stretches[link] : 0;
     }
     return twice / 2;
 }
 
 Status measure_energy(Solver *solver, double *energy) {
-    double fastest, vigour, potential = 0;
+    double vigour = measure_vigour(solver), potential = 0;
     TRY(DISPATCH(loads_bending_energy)(solver, energy));
-    measure_motion(solver, &fastest, &vigour);
     for (size_t vertex = 0; vertex < solver->state.position.count; vertex++)
         potential -= solver->model->mass.at[vertex] *
                      vec_dot(solver->controls.settings.gravity, solver->state.position.at[vertex]);
-    *energy += vigour / 2 + potential + stretch_energy(solver);
+    bool primed = solver->state.primed;
+    if (!primed)
+        stretch_prime(solver);
+    *energy +=
+        vigour / 2 + potential +
+        stretch_energy(solver, primed ? solver->state.membrane.at : solver->work.membrane_state.at,
+                       primed ? solver->state.link_stretch.at : solver->work.link_stretch.at);
     return STATUS_OK;
 }
 

@@ -13,5 +13,5 @@ void measure_strain(const Solver *solver, int32_t cloth, double *strain);
 // Each face's three vertices, in the caller's order and winding.
 void measure_faces(const Model *model, int32_t cloth, int32_t *faces);
 
-// The largest speed, and twice the kinetic energy.
-void measure_motion(const Solver *solver, double *fastest, double *vigour);
+// Twice the kinetic energy.
+double measure_vigour(const Solver *solver);

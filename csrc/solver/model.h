@@ -37,14 +37,15 @@ typedef struct {
     float plumpness[BLOCK]; // twice the area over the sum of the squared sides
 } HingeBlock;
 
-// Sixteen triangles that share no vertex; see membrane.c. Idle lanes have no stiffness.
+// Sixteen quads or triangles that share no vertex; see membrane.h. Idle lanes have no stiffness.
 typedef struct {
-    _Alignas(64) int32_t vertex[3][BLOCK];
-    // Warp = map[0] side 1 + map[2] side 2, and weft = map[3] side 1 + map[1] side 2.
+    _Alignas(64) int32_t vertex[4][BLOCK];
+    // Warp = map[0] side 1 + map[2] side 2, and weft = map[3] side 1 + map[1] side 2, for the
+    // sides from corner 0. A quad's corner 3 is opposite that one.
     float map[4][BLOCK];
     float stiffness[3][BLOCK]; // of warp, weft and shear, times the area
     float weight[BLOCK];       // how much its strain error counts
-    float softness[BLOCK];     // the stiffness in slight compression, times the area
+
 } MembraneBlock;
 
 // Sixteen springs that share no vertex.
@@ -55,8 +56,8 @@ typedef struct {
 
 typedef struct {
     int32_t cloth, count;
-    bool square; // every lane has its two sides along the warp and the weft
-    bool idle;   // no lane has stiffness until a tear gives it some
+    bool quad;
+    bool idle; // no lane has stiffness until a tear gives it some
 } BlockLabel;
 
 // Blocks in stages; those of one stage share no vertex.
@@ -82,6 +83,7 @@ typedef struct {
     ARRAY(HingeBlock) hinges;
     ARRAY(MembraneBlock) membrane;
     Schedule membrane_schedule;
+    ARRAY(uint8_t) right_angle;  // 1 + 3 * warp side + weft side, for a face that is half a quad
     ARRAY(int32_t) face_element; // 16 * block + lane, or -1; kept only if the model tears
     ARRAY(LinkBlock) links;
     Schedule link_schedule;

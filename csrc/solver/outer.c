@@ -46,13 +46,13 @@ static Status run_substeps(Solver *solver) {
     const OuterStep *outer = &solver->outer;
     pins_begin_outer(solver);
     DISPATCH(verlet_begin)(solver);
-    DISPATCH(stretch_begin)(solver);
+    stretch_begin(solver);
     response_begin(&solver->contact, outer->substep);
     for (int32_t substep = 1; substep <= outer->substeps; substep++) {
         DISPATCH(verlet_advance)(solver);
         pins_lead(solver, substep);
         for (int pass = 0; pass < solver->controls.settings.passes; pass++)
-            DISPATCH(stretch_relax)(solver, pass == 0);
+            stretch_relax(solver, pass == 0);
         seams_relax(solver, substep);
         DISPATCH(response_relax)(&solver->contact, solver->work.shift.at,
                                  verlet_fall(solver, substep),
@@ -91,7 +91,7 @@ static Status commit(Solver *solver, double error) {
         TRY(response_commit(&solver->contact, outer->substep));
     pins_add_impulses(solver);
     seams_commit(solver);
-    pace_learn(solver, error);
+    pace_learn(solver, error, solver->contact.crowding);
     memcpy(state->position.at, work->next.at, state->position.count * sizeof(Vec));
     memcpy(state->velocity.at, work->earlier.at, state->velocity.count * sizeof(VecF));
     ARRAY_SWAP(state->membrane, work->membrane_state);

@@ -12,12 +12,14 @@
 // Nothing travels through fibres faster than this, in m/s, so no substep needs to be shorter than
 // its time across a face. Cloth that misses its tolerance even then is being pulled apart.
 #define FASTEST_SOUND 3e4
-// The error to aim for, and the range in which the substep is left alone, over the tolerance.
-#define AIM 0.8
-#define CONTENT_LOW 0.62
-#define CONTENT_HIGH 0.9
+// The error to aim for, over the tolerance. Redoing a step jolts the cloth, so it is left room.
+#define AIM 0.7
+// The overlap to allow in cloth that presses on cloth, over the thickness, and the shortest
+// substep worth spending on that.
+#define OVERLAP 0.08
+#define SHORTEST_FOR_OVERLAP 1e-4
 // How long a peak in the error is remembered, in seconds.
-#define MEMORY 0.04
+#define MEMORY 0.12
 enum { MOST_PER_OUTER_STEP = 256 };
 
 // Rounds up, but not for a mere rounding error.
@@ -43,7 +45,7 @@ static Status first_guess(Solver *solver) {
         demand = max_double(demand, own);
     }
     solver->needed = sqrt(demand / settings->tolerance);
-    solver->state.demand = max_double(solver->state.demand, demand / 4);
+    solver->state.demand = max_double(solver->state.demand, 2 * demand);
     solver->state.substep =
         min_double(LONGEST_SUBSTEP, sqrt(settings->tolerance / solver->state.demand));
     return solver->needed > MOST_SUBSTEPS && settings->substeps == 0 ? STATUS_TOO_MANY_SUBSTEPS
@@ -98,7 +100,7 @@ static void count_errors(const Schedule *schedule, const uint8_t *bins, int32_t 
 double pace_error(Solver *solver) {
     const Model *model = solver->model;
     Work *work = &solver->work;
-    DISPATCH(stretch_measure)(solver);
+    stretch_measure(solver);
     memset(work->histogram.at, 0, work->histogram.count * sizeof(int32_t));
     count_errors(&model->membrane_schedule, work->error_bin.at, work->histogram.at);
     count_errors(&model->link_schedule, work->error_bin.at + model->membrane.count * BLOCK,
@@ -123,21 +125,25 @@ bool pace_retry(Solver *solver, double error) {
     double most = floor(outer->length / shortest_substep(solver->model));
     if (error <= settings->tolerance || settings->substeps > 0 || outer->substeps >= most)
         return false;
-    double growth = clamp_double(error / (AIM * settings->tolerance), 1.25, 4);
+    double growth = clamp_double(sqrt(error / (AIM * settings->tolerance)), 1.1, 4);
     outer->substeps = (int32_t)min_double(whole_count(outer->substeps * growth), most);
     outer->substep = outer->length / outer->substeps;
     return true;
 }
 
-void pace_learn(Solver *solver, double error) {
+void pace_learn(Solver *solver, double error, double crowding) {
     State *state = &solver->state;
     double tolerance = solver->controls.settings.tolerance;
     // A step too short to work off the error that it began with says nothing about the substep.
     double used = max_double(solver->outer.substep, state->substep / 2);
-    state->demand =
-        max_double(error / (used * used), state->demand * MEMORY / (MEMORY + solver->outer.length));
-    double expected = state->demand * state->substep * state->substep / tolerance;
-    if (expected < CONTENT_LOW || expected > CONTENT_HIGH)
-        state->substep = clamp_double(sqrt(AIM * tolerance / state->demand),
+    double pressing =
+        min_double(crowding / OVERLAP, AIM / (SHORTEST_FOR_OVERLAP * SHORTEST_FOR_OVERLAP));
+    state->demand = max_double(max_double(error / (used * used), pressing * tolerance),
+                               state->demand * MEMORY / (MEMORY + solver->outer.length));
+    double aimed = AIM * tolerance / state->demand;
+    // Cloth that is made softer drops twice as far before it springs back, so go half way.
+    double next = sqrt(min_double(aimed, (aimed + used * used) / 2));
+    if (state->substep > 1.06 * sqrt(aimed) || next > 1.04 * state->substep)
+        state->substep = clamp_double(next > state->substep ? next : sqrt(aimed),
                                       shortest_substep(solver->model), LONGEST_SUBSTEP);
 }

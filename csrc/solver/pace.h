@@ -16,4 +16,5 @@ double pace_error(Solver *solver);
 // Whether to redo the outer step; if so, it now has more substeps.
 bool pace_retry(Solver *solver, double error);
 
-void pace_learn(Solver *solver, double error);
+// `crowding` is the overlap of cloth on cloth, over its thickness and the squared substep.
+void pace_learn(Solver *solver, double error, double crowding);

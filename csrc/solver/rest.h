@@ -33,6 +33,3 @@ INLINE double rest_height(const RestFace *face) {
 INLINE bool rest_is_sliver(const RestFace *face, const Cloth *cloth) {
     return rest_height(face) <= 1e-3 * max_double(face->longest, cloth->spacing);
 }
-
-// The value that this share of the positive values does not exceed, or up to a tenth more.
-double rough_quantile(const float *values, int32_t count, double share);

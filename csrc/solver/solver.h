@@ -67,9 +67,11 @@ typedef struct {
 } PinWork;
 
 typedef struct {
-    _Alignas(64) float warp[3][BLOCK], weft[3][BLOCK]; // at the start of the outer step
+    // The threads at the start of the outer step. A triangle has two, and keeps in place of the
+    // third the gains of its slack warp and weft, and how much each of those moves the other.
+    _Alignas(64) float start[3][3][BLOCK];
     float gain[3][BLOCK], give[3][BLOCK];
-    float coupling[BLOCK], soft_gain[2][BLOCK];
+    float twist_gain[BLOCK]; // of a quad
 } MembraneWork;
 
 typedef struct {
@@ -119,7 +121,8 @@ typedef struct {
     ARRAY(PieceWork) pieces;
     ARRAY(Overload) overloads;
     ARRAY(int32_t) sides;
-    ARRAY(bool) held; // by piece
+    ARRAY(Vec) waypoint; // of a settling
+    ARRAY(bool) held;    // by piece
     ARRAY(StitchWork) stitches;
 } Work;
 
@@ -137,6 +140,7 @@ typedef struct {
     double from, to; // as shares of the step
     double length, substep;
     int32_t substeps;
+    VecF drift; // the velocity that the substeps' frame starts with
 } OuterStep;
 
 typedef struct {

@@ -6,8 +6,11 @@
 #include "solver/solver.h"
 #include "solver/tear.h"
 
-// Settling looks at the cloth at least this often, in seconds.
+// The longest step of a settling, in seconds.
 #define SETTLE_STEP (1.0 / 120)
+// It is at rest when it moves less than this share of its size between two looks.
+#define STILL 5e-5
+enum { OUTER_STEPS_PER_SETTLE_STEP = 400, STEPS_PER_LOOK = 12 };
 
 static Status advance(Solver *solver, double dt) {
     State *state = &solver->state;
@@ -59,28 +62,43 @@ static bool is_sewing(const State *state) {
     return open;
 }
 
+// Whether no vertex has gone further than `reach` from where it was at the last call.
+static Status stayed_put(Solver *solver, double reach, bool *stayed) {
+    const State *state = &solver->state;
+    *stayed = solver->work.waypoint.count == state->position.count && !is_sewing(state);
+    for (size_t vertex = 0; *stayed && vertex < state->position.count; vertex++)
+        *stayed = vec_square(vec_sub(state->position.at[vertex],
+                                     solver->work.waypoint.at[vertex])) < reach * reach;
+    return ARRAY_COPY(solver->work.waypoint, state->position);
+}
+
+static void stop_cloth(State *state) {
+    if (state->velocity.count)
+        memset(state->velocity.at, 0, state->velocity.count * sizeof(VecF));
+}
+
 // Kinetic damping (Cundall 1976): the cloth is stopped each time its kinetic energy has peaked,
 // which is when it passes nearest to its equilibrium. No force is changed.
 static Status settle(Solver *solver, double max_seconds, bool *settled) {
     State *state = &solver->state;
-    double start = state->time, extent = INFINITY, last_vigour = 0, quiet = 0, dt = 1.0 / 60;
+    double start = state->time, extent = INFINITY, last_vigour = 0, dt = 1.0 / 60;
     int64_t started_crossed = 0;
     for (size_t index = 0; index < solver->model->cloths.count; index++)
         extent = min_double(extent, solver->model->cloths.at[index].extent);
-    double still = 5e-4 * extent;
-    while (!*settled && state->time - start < max_seconds) {
-        double fastest, vigour;
+    solver->work.waypoint.count = 0;
+    for (int64_t step = 0; !*settled && state->time - start < max_seconds; step++) {
         TRY(advance(solver, dt));
         stop_colliders(solver);
         started_crossed += state->stats.started_crossed;
-        measure_motion(solver, &fastest, &vigour);
-        quiet = fastest < still && !is_sewing(state) ? quiet + dt : 0;
-        *settled = quiet > 0.1;
-        if ((vigour < last_vigour || *settled) && state->velocity.count) {
-            memset(state->velocity.at, 0, state->velocity.count * sizeof(VecF));
-            vigour = 0;
-        }
-        last_vigour = vigour, dt = SETTLE_STEP;
+        if (step % STEPS_PER_LOOK == 0)
+            TRY(stayed_put(solver, STILL * extent, settled));
+        double vigour = measure_vigour(solver);
+        if (vigour < last_vigour || *settled)
+            stop_cloth(state), vigour = 0;
+        // Cloth that is stiff enough to need tiny outer steps also swings and settles quickly.
+        double outer_step = dt / (double)(state->stats.outer_steps + !state->stats.outer_steps);
+        dt = step ? dt : min_double(SETTLE_STEP, OUTER_STEPS_PER_SETTLE_STEP * outer_step);
+        last_vigour = vigour;
     }
     state->primed_at -= state->time - start;
     state->time = start, state->stats.started_crossed = started_crossed;

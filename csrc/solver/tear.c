@@ -136,7 +136,11 @@ static Status split_vertex(Solver *solver, int32_t vertex) {
                 patch->corner[*slot & 3][lane] = patch->corner[*slot & 3][0];
             if (model->face_element.at[slot_face(*slot)] < 0)
                 move_links(model, *slot, vertex, copy);
+        }
+        EACH_FAN_SLOT(slot, surface, copy) {
+            // The vertex is also the far corner of the quads that lie across from it.
             elements_refresh(model, slot_face(*slot));
+            elements_refresh(model, slot_face(*slot_across(surface, *slot)));
         }
         surface_assign_owners(surface, vertex);
         surface_assign_owners(surface, copy);
@@ -205,7 +209,8 @@ static Crack crack_at(const Solver *solver, int32_t vertex, int thread) {
         double across = thread ? along.x : along.y;
         load += face_load(solver, slot_face(side), thread);
         on_border |= *slot_across(surface, side) == side;
-        if (*slot_across(surface, side) != side && fabs(across) > squareness[across > 0])
+        if (*slot_across(surface, side) != side && !elements_is_diagonal(solver->model, side) &&
+            fabs(across) > squareness[across > 0])
             best[across > 0] = side, squareness[across > 0] = fabs(across);
     }
     load /= surface->fan.at[vertex].count;

@@ -19,7 +19,7 @@ static void begin(void *context, int64_t first, int64_t end) {
         Quad start = {0, 0, 0, solver->work.inverse_mass.at[vertex]};
         QUAD(solver->work.shift.at[vertex]) = start;
         QUAD(solver->work.earlier.at[vertex]) =
-            start - QUAD(solver->state.velocity.at[vertex]) * substep;
+            start - (QUAD(solver->state.velocity.at[vertex]) - QUAD(solver->outer.drift)) * substep;
     }
 }
 
@@ -39,7 +39,8 @@ static void finish(void *context, int64_t first, int64_t end) {
     Finish *result = context;
     const Solver *solver = result->solver;
     Vec fall = verlet_fall(solver, solver->outer.substeps);
-    VecF gained = vec_narrow(vec_scale(solver->controls.settings.gravity, solver->outer.length));
+    VecF gained = vec_narrow(vec_add_scaled(
+        vec_widen(solver->outer.drift), solver->controls.settings.gravity, solver->outer.length));
     float rate = (float)(1 / solver->outer.substep);
     Quad check = {0};
     for (int64_t vertex = first; vertex < end; vertex++) {
@@ -59,6 +60,14 @@ static void finish(void *context, int64_t first, int64_t end) {
 }
 
 void KERNEL(verlet_begin)(Solver *solver) {
+    enum { SAMPLES = 8 };
+    const Surface *surface = &solver->model->sheets.surface;
+    Quad sum = {0};
+    for (size_t sample = 0; sample < SAMPLES; sample++)
+        sum += QUAD(
+            solver->state.velocity
+                .at[surface->patches.at[sample * surface->patches.count / SAMPLES].corner[0][0]]);
+    QUAD(solver->outer.drift) = sum / SAMPLES;
     pool_run(solver_threads(solver), begin, solver, model_vertices(solver->model), VERTEX_GRAIN);
 }
 

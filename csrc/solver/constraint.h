@@ -1,0 +1,49 @@
+// What all the stretch constraints share: a spring and a dashpot, relaxed once a substep.
+#pragma once
+
+#include "core/lanes_gather.h"
+#include "solver/stretch.h"
+
+// How readily a vertex moves, and the least that a constraint takes it to. Pins keep only a trace
+// of mobility, which would make a constraint between two of them all but infinitely stiff.
+typedef struct {
+    Floats actual, least;
+} Mobility;
+
+INLINE Mobility vertex_mobility(const Solver *solver, const int32_t *vertices) {
+    return (Mobility){f_gather(solver->work.inverse_mass.at, vertices),
+                      0.125F / f_gather(solver->model->mass.at, vertices)};
+}
+
+INLINE Mobility add_mobility(Mobility sum, Mobility more, Floats gradient) {
+    Floats square = gradient * gradient;
+    return (Mobility){sum.actual + more.actual * square, sum.least + more.least * square};
+}
+
+// `kept` is the share of its strain that a damped constraint keeps from one substep to the next.
+INLINE void set_gain(const Solver *solver, float *gain, float *give, Floats stiffness,
+                     Mobility mobility, float kept) {
+    float squared = (float)(solver->outer.substep * solver->outer.substep);
+    Floats scaled = stiffness * (squared / (1 - kept));
+    Floats inverse = 1.0F / (scaled * f_max(mobility.actual, mobility.least) + 1.0F);
+    f_store(gain, scaled * inverse);
+    f_store(give, inverse);
+}
+
+// Returns the multiplier, and moves the stored strain to what that multiplier stands for.
+INLINE Floats relax(Floats strain, float *stored, const float *gain, const float *give,
+                    float kept) {
+    Floats before = kept * f_load(stored), excess = strain - before;
+    f_store(stored, before + f_load(give) * excess);
+    return f_load(gain) * excess;
+}
+
+// A float's leading bits are a logarithm. NaN lands in the last bin.
+INLINE void store_error(const Solver *solver, size_t place, Floats error) {
+    typedef uint8_t Bytes __attribute__((vector_size(LANES)));
+    Floats ratio = error * (float)(1 / solver->controls.settings.tolerance);
+    ratio = f_max(f_min(ratio, f_all(255)), f_all(1.0F / 256));
+    Bytes bins =
+        __builtin_convertvector((((Ints)ratio - (Ints)f_all(1)) >> 19) + TOLERANCE_BIN, Bytes);
+    memcpy(solver->work.error_bin.at + place, &bins, sizeof bins);
+}
