@@ -86,19 +86,20 @@ def test_a_fabric_can_be_changed_between_steps():
 def test_a_bouncing_strip_dies_down_at_the_rate_of_its_damping(damping):
     # The lowest mode of a bar that is fixed at one end, in a Kelvin-Voigt material.
     frequency = np.pi / 2 * np.sqrt(20 / 0.2)
-    scene = in_orbit(substeps=64)
+    scene = in_orbit(substeps=512)
     mesh = ms.grid(3, 21, size=(0.1, 1))
     cloth = scene.add_cloth(mesh, ms.Fabric(density=0.2, stretch_stiffness=20, damping=damping))
     cloth.pin(range(3))
     # It bounces about a stretched length, since threads are softer in compression.
     scene.gravity = (0, 5, 0)
     assert scene.settle()
-    at_rest = scene.energy
-    cloth.velocities = np.outer(np.sin(np.pi / 2 * (mesh.vertices[:, 1] + 0.5)), (0, 0.1, 0))
-    start = scene.energy - at_rest
-    advance(scene, 0.8)
-    rate = -np.log((scene.energy - at_rest) / start) / 0.8
-    assert rate == pytest.approx(damping * frequency**2, rel=0.15)
+    mode = np.sin(np.pi / 2 * (mesh.vertices[:, 1] + 0.5))
+    cloth.velocities = np.outer(mode, (0, 0.1, 0))
+    two_periods = 4 * np.pi / frequency
+    advance(scene, two_periods)
+    left = cloth.velocities[:, 1] @ mode / (0.1 * mode @ mode)
+    rate = -np.log(left) / two_periods
+    assert rate == pytest.approx(damping * frequency**2 / 2, rel=0.05)
 
 
 def test_a_spring_has_the_stiffness_that_it_is_given():
