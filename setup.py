@@ -1,6 +1,9 @@
 """Builds the C extension. Each `*_lanes.c` file is compiled once for each code path."""
 
+import hashlib
 import os
+import struct
+import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -33,6 +36,15 @@ def code_paths(platform: str) -> dict[str, list[str]]:
     return {"scalar": []}
 
 
+def solver_digest() -> str:
+    """Names all that a pickle's exact state depends on, so that no other build ever reads it."""
+    digest = hashlib.sha256(f"{sys.byteorder} {struct.calcsize('P')}".encode())
+    for folder in ("core", "contact", "geometry", "solver"):
+        for path in sorted(Path("csrc", folder).glob("*.[ch]")):
+            digest.update(path.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()[:16]
+
+
 def is_stale(target: Path) -> bool:
     """Whether an object file is older than a file that the compiler read for it."""
     rule = target.with_suffix(".d")
@@ -50,6 +62,9 @@ class BuildEachCodePath(build_ext):
             if str(source).endswith("_lanes.c"):
                 for name, flags in code_paths(sysconfig.get_platform()).items():
                     jobs.append((source, name, [*flags, f"-DLANES_{name.upper()}"]))
+            elif Path(source).match("binding/building.c"):
+                digest = solver_digest()
+                jobs.append((source, digest, [f'-DSOLVER_DIGEST="{digest}"']))
             else:
                 jobs.append((source, "common", []))
 

@@ -3,6 +3,11 @@
 
 #include <stdlib.h>
 
+// Names the sources and the platform that a stored model and state belong to; see setup.py.
+#ifndef SOLVER_DIGEST
+#define SOLVER_DIGEST __DATE__ " " __TIME__
+#endif
+
 static bool read_triangles(PyObject *vertices, PyObject *faces, Triangles *mesh) {
     npy_intp vertex_count = 0, face_count = 0;
     mesh->vertices = array_rows(vertices, NPY_DOUBLE, 3, &vertex_count);
@@ -169,7 +174,7 @@ static PyMethodDef methods[] = {
 };
 
 int bind_building(PyObject *module) {
-    if (PyModule_AddIntConstant(module, "STATE_LAYOUT", STATE_LAYOUT) < 0)
+    if (PyModule_AddStringConstant(module, "STATE_LAYOUT", SOLVER_DIGEST) < 0)
         return -1;
     return PyModule_AddFunctions(module, methods);
 }

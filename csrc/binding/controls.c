@@ -1,6 +1,7 @@
 // What Python sets between steps.
 #include "binding/handle.h"
 
+#include "binding/aiming.h"
 #include "solver/pins.h"
 #include "solver/tear.h"
 
@@ -47,25 +48,35 @@ static PyObject *set_pins(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static bool read_shape(PyObject *outline, const Shape **shape) {
+    PyObject *compiled = PyObject_GetAttrString(outline, "compiled");
+    bool found = compiled && shape_from(compiled, shape);
+    Py_XDECREF(compiled);
+    return found;
+}
+
+// From a `ColliderRecord`.
 static bool read_obstacle(PyObject *record, Obstacle *obstacle) {
-    PyObject *vertices[2], *poses[2];
-    Vec centre = {0};
-    int moves;
-    if (!PyArg_ParseTuple(record, "O&OOOO(ddd)(ddd)ddp", shape_from, &obstacle->shape, &vertices[0],
-                          &vertices[1], &poses[0], &poses[1], &centre.x, &centre.y, &centre.z,
-                          &obstacle->normal.x, &obstacle->normal.y, &obstacle->normal.z,
-                          &obstacle->radius, &obstacle->friction, &moves))
+    PyObject *poses[2], *vertices[2], *drawn, *outline, *kind;
+    Vec *normal = &obstacle->normal;
+    if (!PyArg_ParseTuple(record, "(OO)(OO)OOOdd(ddd)", &poses[0], &poses[1], &vertices[0],
+                          &vertices[1], &drawn, &outline, &kind, &obstacle->friction,
+                          &obstacle->radius, &normal->x, &normal->y, &normal->z) ||
+        !read_shape(outline, &obstacle->shape))
         return false;
-    const Pose *ends[2];
+    Pose ends[2];
+    npy_intp count = obstacle->shape ? (npy_intp)obstacle->shape->index.count : 1;
     for (int when = 0; when < 2; when++) {
-        npy_intp count = obstacle->shape ? (npy_intp)obstacle->shape->index.count : 1;
+        const double *pose = array_exactly(poses[when], NPY_DOUBLE, 16);
         obstacle->vertices[when] = array_exactly(vertices[when], NPY_DOUBLE, 3 * count);
-        ends[when] = array_exactly(poses[when], NPY_DOUBLE, 16);
-        if (!obstacle->vertices[when] || !ends[when])
+        if (!pose || !obstacle->vertices[when])
             return false;
+        memcpy(&ends[when], pose, sizeof(Pose));
     }
-    obstacle->motion = motion_between(*ends[0], *ends[1], centre);
-    obstacle->moves = moves, obstacle->placed = obstacle->bounded = false;
+    obstacle->motion =
+        motion_between(ends[0], ends[1], bounds_middle(obstacle->vertices[0], count));
+    obstacle->moves = poses[0] != poses[1] || vertices[0] != vertices[1];
+    obstacle->placed = obstacle->bounded = false;
     return true;
 }
 

@@ -7,10 +7,11 @@ static const char HANDLE[] = "muslin.solver", MODEL[] = "muslin.model", SHAPE[] 
 int handle_from(PyObject *object, Handle **handle) {
     *handle = PyCapsule_GetPointer(object, HANDLE);
     if (*handle && (*handle)->busy) {
-        PyErr_SetString(PyExc_RuntimeError, "this scene is being stepped by another thread");
+        PyErr_SetString(PyExc_RuntimeError, "this scene is in the middle of a step");
         return 0;
     }
-    return *handle != NULL;
+    // If memory ran out just after a tear, the torn model still has no owner.
+    return *handle && handle_keep_torn(*handle) == 0;
 }
 
 int model_from(PyObject *object, const Model **model) {

@@ -10,7 +10,8 @@
     PART(shapes)                                                                                   \
     PART(triangle_ufuncs)                                                                          \
     PART(query)                                                                                    \
-    PART(torn) PART(remesh) PART(building) PART(controls) PART(stepping) PART(reading)             \
+    PART(torn)                                                                                     \
+    PART(remesh) PART(building) PART(controls) PART(stepping) PART(reading) PART(aiming)           \
         PART(picture)
 
 #define DECLARE_PART(name) int bind_##name(PyObject *module);

@@ -100,7 +100,13 @@ static PyObject *read_force(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const Vec *all = on_pin ? solver->state.pin_force.at : solver->contact.state.force.at;
     size_t count = on_pin ? solver->state.pin_force.count : solver->contact.state.force.count;
     Vec force = slot >= 0 && (size_t)slot < count ? all[slot] : vec(0, 0, 0);
-    return Py_BuildValue("ddd", force.x, force.y, force.z);
+    void *numbers = NULL;
+    PyObject *array = new_rows(3, 0, NPY_DOUBLE, &numbers);
+    if (array) {
+        vec_store(numbers, force);
+        PyArray_CLEARFLAGS((PyArrayObject *)array, NPY_ARRAY_WRITEABLE);
+    }
+    return array;
 }
 
 static PyObject *read_energy(PyObject *Py_UNUSED(module), PyObject *object) {

@@ -2,15 +2,20 @@
 #include "binding/handle.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "core/clock.h"
+#include "core/float_mode.h"
 #include "core/pool.h"
 
 #define SIGNAL_INTERVAL 0.05
+// The caller waits for other threads' scenes by yielding for this long, and then by napping.
+#define EAGER_WAIT 0.002
 
-// Bits above the status in what a step returns.
-enum { NOTE_CROSSED = 1 << 8, NOTE_STRAINED = 1 << 9, NOTE_SETTLED = 1 << 10 };
+// What a step returns: its status, and notes in the bits above.
+enum { STATUS_BITS = 0xFF, NOTE_CROSSED = 1 << 8, NOTE_STRAINED = 1 << 9, NOTE_SETTLED = 1 << 10 };
 
 typedef struct {
     Handle *handle;
@@ -19,10 +24,13 @@ typedef struct {
 
 typedef struct {
     Job *jobs;
+    size_t count;
     double seconds, next_look;
     bool settling;
     pthread_t caller;
+    uint64_t callers_float_mode;
     PyThreadState *thread;
+    atomic_size_t claimed, finished;
     atomic_bool interrupted;
 } Run;
 
@@ -30,42 +38,64 @@ static bool interrupted(void *context) {
     Run *run = context;
     if (!run->interrupted && pthread_equal(pthread_self(), run->caller) &&
         clock_seconds() > run->next_look) {
+        uint64_t mode = float_mode();
+        float_mode_set(run->callers_float_mode);
         PyEval_RestoreThread(run->thread);
         run->interrupted = PyErr_CheckSignals() < 0;
         run->thread = PyEval_SaveThread();
+        float_mode_set(mode);
         run->next_look = clock_seconds() + SIGNAL_INTERVAL;
     }
     return run->interrupted;
 }
 
-static void run_jobs(void *context, int64_t begin, int64_t end) {
-    Run *run = context;
-    for (Job *job = run->jobs + begin; job < run->jobs + end; job++) {
-        Solver *solver = &job->handle->solver;
-        const Settings *settings = &solver->controls.settings;
-        bool settled = false;
-        solver->interrupted = interrupted, solver->interrupt_context = run;
-        job->outcome = run->interrupted ? STATUS_INTERRUPTED
-                       : run->settling  ? solver_settle(solver, run->seconds, &settled)
-                                        : solver_step(solver, run->seconds);
-        if (job->outcome != STATUS_OK)
-            continue;
-        const Stats *stats = &solver->state.stats;
-        job->outcome =
-            (stats->started_crossed ? NOTE_CROSSED : 0) | (settled ? NOTE_SETTLED : 0) |
-            (stats->strain_error > settings->tolerance && settings->substeps == 0 ? NOTE_STRAINED
-                                                                                  : 0);
+static int step_one(Run *run, Solver *solver) {
+    bool settled = false;
+    solver->interrupted = interrupted, solver->interrupt_context = run;
+    Status status = run->interrupted ? STATUS_INTERRUPTED
+                    : run->settling  ? solver_settle(solver, run->seconds, &settled)
+                                     : solver_step(solver, run->seconds);
+    if (status != STATUS_OK)
+        return (int)status;
+    const Settings *settings = &solver->controls.settings;
+    const Stats *stats = &solver->state.stats;
+    bool strained = stats->strain_error > settings->tolerance && settings->substeps == 0;
+    return (stats->started_crossed ? NOTE_CROSSED : 0) | (strained ? NOTE_STRAINED : 0) |
+           (settled ? NOTE_SETTLED : 0);
+}
+
+// Only the caller can see Ctrl-C, so it must not wait in the pool while a long scene finishes.
+static void watch_the_rest(Run *run) {
+    for (double since = clock_seconds(); run->finished < run->count; interrupted(run)) {
+        if (clock_seconds() - since < EAGER_WAIT)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
     }
+}
+
+// Scenes differ in cost, so each thread takes the next one, whatever range the pool gave it.
+static void run_jobs(void *context, int64_t Py_UNUSED(begin), int64_t Py_UNUSED(end)) {
+    Run *run = context;
+    for (size_t index; (index = run->claimed++) < run->count; run->finished++)
+        run->jobs[index].outcome = step_one(run, &run->jobs[index].handle->solver);
+    if (run->finished < run->count && pthread_equal(pthread_self(), run->caller))
+        watch_the_rest(run);
 }
 
 // Returns false, with the exception set, after an interrupt.
 static bool run_all(Job *jobs, size_t count, double seconds, bool settling, int threads) {
     for (size_t index = 0; index < count; index++)
         jobs[index].handle->busy = true;
-    Run run = {jobs,     seconds,        clock_seconds() + SIGNAL_INTERVAL,
-               settling, pthread_self(), PyEval_SaveThread(),
-               false};
-    pool_run(threads, run_jobs, &run, (int64_t)count, 1);
+    Run run = {.jobs = jobs,
+               .count = count,
+               .seconds = seconds,
+               .next_look = clock_seconds() + SIGNAL_INTERVAL,
+               .settling = settling,
+               .caller = pthread_self(),
+               .callers_float_mode = float_mode(),
+               .thread = PyEval_SaveThread()};
+    pool_run(threads, run_jobs, &run, (size_t)threads < count ? threads : (int64_t)count, 1);
     PyEval_RestoreThread(run.thread);
     for (size_t index = 0; index < count; index++) {
         jobs[index].handle->busy = false;
@@ -115,7 +145,8 @@ static PyMethodDef methods[] = {
 };
 
 int bind_stepping(PyObject *module) {
-    if (PyModule_AddIntMacro(module, STATUS_NO_MEMORY) < 0 ||
+    if (PyModule_AddIntMacro(module, STATUS_BITS) < 0 ||
+        PyModule_AddIntMacro(module, STATUS_NO_MEMORY) < 0 ||
         PyModule_AddIntMacro(module, STATUS_TOO_MANY_SUBSTEPS) < 0 ||
         PyModule_AddIntMacro(module, STATUS_NOT_FINITE) < 0 ||
         PyModule_AddIntMacro(module, NOTE_CROSSED) < 0 ||

@@ -108,7 +108,8 @@ def direction(name: str, value: ArrayLike) -> Floats:
     if not given.any():
         raise ValueError(f"{name} must not be zero: it gives a direction")
     scaled = given / np.abs(given).max()
-    return frozen(scaled / np.sqrt((scaled * scaled).sum()))
+    unit: Floats = scaled / np.sqrt((scaled * scaled).sum())
+    return frozen(unit)
 
 
 def affine(name: str, value: ArrayLike) -> Floats:

@@ -12,7 +12,7 @@ def _sides(faces: Indices) -> Indices:
 
 def _keys(pairs: Indices) -> NDArray[np.int64]:
     a, b = pairs.T.astype(np.int64)
-    return np.minimum(a, b) << 32 | np.maximum(a, b)
+    return np.asarray(np.minimum(a, b) << 32 | np.maximum(a, b))
 
 
 def _distinct(pairs: Indices) -> Indices:
@@ -35,7 +35,7 @@ def open_edge(faces: Indices) -> tuple[int, int] | None:
 
 def torn_edges(faces: Indices, whole_faces: Indices) -> Indices:
     """The border edges that were not on a border before tearing."""
-    return _sides(faces)[(_sharing(faces) == 1) & (_sharing(whole_faces) > 1)]
+    return _sides(faces).compress((_sharing(faces) == 1) & (_sharing(whole_faces) > 1), axis=0)
 
 
 def grid_springs(faces: Indices, corners: Floats) -> Indices:

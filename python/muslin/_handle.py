@@ -1,13 +1,9 @@
 """What cloths, colliders and pins have in common."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-import numpy as np
-
 from . import _core
-from ._checks import Floats, frozen
+from ._checks import Floats
 from ._world import World
 
 if TYPE_CHECKING:
@@ -23,7 +19,10 @@ class Handle(Generic[Record]):
     _ended: ClassVar[str] = "removed from its scene"
 
     def __init__(self, scene: "Scene", key: int) -> None:
-        self._scene, self._id = scene, key
+        self._scene, self._world, self._id = scene, scene._world, key
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _handle_in, (self._scene, type(self), self._id)
 
     @property
     def id(self) -> int:
@@ -32,7 +31,7 @@ class Handle(Generic[Record]):
 
     @property
     def _records(self) -> dict[int, Record]:
-        records: dict[int, Record] = getattr(self._scene._world.contents, self._table)
+        records: dict[int, Record] = getattr(self._world.contents, self._table)
         return records
 
     @property
@@ -45,17 +44,21 @@ class Handle(Generic[Record]):
                 "or was made after a snapshot that has been restored"
             ) from None
 
-    @contextmanager
-    def _open(self) -> Iterator[tuple[World, Record]]:
-        with self._scene._world as world:
-            yield world, self._record
+    def _open(self) -> World:
+        """The world, for a ``with`` block that has no use for the record but needs it to exist."""
+        _ = self._record
+        return self._world
 
     def _force(self, on_pin: bool, part: int = 0) -> Floats:
-        with self._open() as (world, _):
+        with self._open() as world:
             slot = world.contents.force_slots.get(self._id, -1)
-            slot = slot if on_pin else 2 * slot + part
-            return frozen(np.array(_core.read_force(world.solver, slot, on_pin)))
+            return _core.read_force(world.solver, slot if on_pin else 2 * slot + part, on_pin)
 
     def _own(self, name: str, other: Any, kind: type) -> None:
         """Check that an argument is a live handle of the same scene."""
         self._scene._check_handle(name, other, kind)
+
+
+# Pickles name this function, so it keeps its name and its module.
+def _handle_in(scene: "Scene", kind: type[Handle[Any]], key: int) -> Handle[Any]:
+    return scene._handle(kind, key)

@@ -1,11 +1,19 @@
 """The code path and the thread count."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 
 from . import _core
+from ._cgroup import cpu_quota
 from ._checks import integer
 
 MAX_THREADS = 64
+
+_share = ContextVar("share", default=MAX_THREADS)
+_quota = cache(cpu_quota)
 
 
 def apply_simd_setting() -> None:
@@ -20,16 +28,27 @@ def apply_simd_setting() -> None:
 
 
 def usable_cpus() -> int:
-    """How many CPUs this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """How many CPUs this process may use, by its affinity and its container's quota."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quota = _quota()
+    return min(allowed or 1, quota) if quota else allowed or 1
+
+
+@contextmanager
+def sharing_cpus(share: int) -> Iterator[None]:
+    """Within this, ``threads=None`` means ``share`` at most, since other work has the rest."""
+    token = _share.set(share)
+    try:
+        yield
+    finally:
+        _share.reset(token)
 
 
 def thread_count(threads: int | None) -> int:
     """The number of threads that a ``threads`` argument stands for."""
-    wanted = usable_cpus() if threads is None else integer("threads", threads, at_least=1)
-    return min(wanted, MAX_THREADS)
+    if threads is None:
+        return min(usable_cpus(), _share.get(), MAX_THREADS)
+    return min(integer("threads", threads, at_least=1), MAX_THREADS)
 
 
 def build_info() -> dict[str, object]:

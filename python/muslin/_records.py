@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,13 @@ from . import _core
 from ._checks import Floats, Indices, frozen
 from ._edges import grid_springs, torn_edges
 from .materials import Fabric, Springs, material_numbers
-from .mesh import Mesh
+from .mesh import Mesh, trusted_mesh
 from .welding import weld
 from .wind import Wind
 
 IDENTITY = frozen(np.eye(4))
+_STILL_AIR = Wind()
+NO_CARRIER = -1
 NO_PAIRS: Indices = frozen(np.empty((0, 2), np.int32))
 
 
@@ -30,11 +32,12 @@ class Settings:
 
     def numbers(self, threads: int) -> Floats:
         """The core's ``Settings``."""
-        wind = self.wind or Wind()
-        vectors = np.pad(np.array([self.gravity, wind.mean, wind.swing]), ((0, 0), (0, 1)))
+        wind = self.wind or _STILL_AIR
+        vectors = np.zeros((3, 4))
+        vectors[:, :3] = np.array([self.gravity, wind.mean, wind.swing])
         gusts = [wind.period, wind.turbulence, wind.seed % 2**53]
         solver = [self.strain_tolerance, self.substeps or 0, self.passes, threads]
-        return np.array([*vectors.ravel(), *gusts, self.air_density, *solver])
+        return np.array([*vectors.ravel().tolist(), *gusts, self.air_density, *solver])
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,33 +104,39 @@ class ClothRecord:
         return numbers, start, self.faces, rest, self.uv, self.springs, index
 
 
-@dataclass(frozen=True, eq=False)
-class Attachment:
-    """Where pinned vertices are on a collider: on its faces, or in its own coordinates."""
+# Pins and colliders are replaced at every step of a robot's loop, and tuples are quick to make.
+class Attachment(NamedTuple):
+    """Where pinned vertices are on a collider."""
 
     collider: int
-    offsets: Floats
-    faces: Indices | None = None
-    barycentric: Floats | None = None
+    local: Floats
+    """Before the collider's transform, once it has made its next change of shape."""
+    on_faces: tuple[Indices, Floats, Floats] | None = None
+    """For a mesh: the nearest face's corners, their weights, and the offset in that face's axes."""
 
 
-@dataclass(frozen=True, eq=False)
-class PinRecord:
+class PinRecord(NamedTuple):
     cloth: int
     indices: Indices
     targets: Floats
     attachment: Attachment | None = None
-    copies: Indices = field(default_factory=lambda: NO_PAIRS)
+    copies: Indices = NO_PAIRS
     """Vertices that were torn from pinned ones, each with its place in ``indices``."""
 
-    def held(self) -> tuple[Indices, Floats]:
-        """Every vertex that it holds, and the targets."""
-        if not len(self.copies):
-            return self.indices, self.targets
-        return (
-            np.concatenate([self.indices, self.copies[:, 0]]),
-            np.concatenate([self.targets, self.targets[self.copies[:, 1]]]),
-        )
+    @property
+    def carrier(self) -> int:
+        """The collider that it follows, or `NO_CARRIER`."""
+        return self.attachment.collider if self.attachment else NO_CARRIER
+
+    def aimed(self, targets: Floats, attachment: Attachment | None = None) -> "PinRecord":
+        return PinRecord(self.cloth, self.indices, targets, attachment, self.copies)
+
+    def for_core(self, numbering: Indices, carrier_slot: int) -> tuple[Indices, Floats, int]:
+        vertices, targets = self.indices, self.targets
+        if len(self.copies):
+            vertices = np.concatenate([vertices, self.copies[:, 0]])
+            targets = np.concatenate([targets, targets[self.copies[:, 1]]])
+        return numbering.take(vertices), targets, carrier_slot
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,43 +150,46 @@ class SeamRecord:
     speeds: Floats
 
 
-class Outline:
-    """A collider's triangles, compiled on first use."""
-
-    def __init__(self, vertices: Floats, faces: Indices) -> None:
-        self.vertices, self.faces = vertices, faces
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Outline, (self.vertices, self.faces)
-
-    @cached_property
-    def compiled(self) -> object:
-        return _core.build_shape(self.vertices, self.faces) if len(self.faces) else None
-
-
 @dataclass(frozen=True, eq=False)
-class ColliderRecord:
-    kind: Literal["plane", "sphere", "capsule", "mesh"]
-    outline: Outline
-    shape: Mesh
-    """What to draw, before the transform."""
-    friction: float
+class Outline:
+    """A collider's triangles as they were added. A plane has none."""
+
+    vertices: Floats
+    faces: Indices
+    compiled: object = field(init=False)
+
+    def __post_init__(self) -> None:
+        compiled = _core.build_shape(self.vertices, self.faces) if len(self.faces) else None
+        object.__setattr__(self, "compiled", compiled)
+
+
+class ColliderRecord(NamedTuple):
+    """The binding's ``read_obstacle`` reads these fields in this order."""
+
+    poses: tuple[Floats, Floats]
+    """Now, and after the next step. They are the same object if it stays."""
     vertices: tuple[Floats, Floats]
-    """The outline's vertices before the transform: now, and after the next step."""
-    poses: tuple[Floats, Floats] = (IDENTITY, IDENTITY)
+    """The outline's, before the pose, in the same way."""
+    shape: Mesh
+    """What to draw, before the pose."""
+    outline: Outline
+    kind: Literal["plane", "sphere", "capsule", "mesh"]
+    friction: float
     radius: float = 0.0
     normal: tuple[float, ...] = (0.0, 0.0, 0.0)
 
     @property
     def moves(self) -> bool:
-        return self.vertices[0] is not self.vertices[1] or self.poses[0] is not self.poses[1]
+        return self.poses[0] is not self.poses[1] or self.vertices[0] is not self.vertices[1]
 
-    @cached_property
-    def centre(self) -> tuple[float, ...]:
-        """Of its bounds, before the transform."""
-        by_axis = np.ascontiguousarray(self.vertices[0].T)
-        return tuple(((by_axis.min(axis=1) + by_axis.max(axis=1)) / 2).tolist())
+    def aimed(
+        self, poses: tuple[Floats, Floats], vertices: tuple[Floats, Floats], shape: Mesh
+    ) -> "ColliderRecord":
+        return ColliderRecord._make((poses, vertices, shape, *self[3:]))
 
-    def for_core(self) -> tuple[Any, ...]:
-        geometry = self.outline.compiled, *self.vertices, *self.poses, self.centre, self.normal
-        return *geometry, self.radius, self.friction, self.moves
+    def arrived(self) -> "ColliderRecord":
+        """The collider at the end of its move."""
+        (before, after), pose, shape = self.vertices, self.poses[1], self.shape
+        if before is not after:
+            shape = trusted_mesh(after, shape.faces, shape.uv)
+        return self.aimed((pose, pose), (after, after), shape)

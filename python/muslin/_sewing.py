@@ -19,7 +19,7 @@ def _shares(name: str, points: Floats) -> Floats:
     along = np.concatenate([[0], np.cumsum(_lengths(np.diff(points, axis=0)))])
     if len(points) > 1 and along[-1] == 0:
         raise ValueError(f"the vertices of {name} are all in one place")
-    return along / (along[-1] or 1)
+    return np.asarray(along / (along[-1] or 1))
 
 
 def match_runs(

@@ -1,85 +1,25 @@
 """A piece of cloth in a scene."""
 
 import math
-import warnings
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._attachment import attach, attached_positions
+from ._attachment import pinned_at
 from ._checks import Floats, Indices, direction, finite_array, frozen, index_array, number
-from ._edges import edges_along_plane, open_edge
+from ._cloth_input import changed, vertex_list
+from ._edges import edges_along_plane
 from ._handle import Handle
-from ._limits import MAX_CLOTH_FACES, MAX_SPEED, bounded, places
-from ._records import ClothRecord, PinRecord
+from ._limits import MAX_SPEED, bounded, places
+from ._records import NO_CARRIER, ClothRecord, PinRecord
 from ._sewing import match_runs, new_seam
 from ._world import World
 from .collider import Collider
-from .errors import SimulationWarning
 from .materials import Fabric, Springs, as_material
-from .mesh import Mesh, MeshLike, as_mesh, check_size, trusted_mesh
+from .mesh import Mesh, trusted_mesh
 from .normals import vertex_normals
 from .pin import Pin
-
-# Cloth outside these sizes, in metres, is more likely to be in another unit.
-_USUAL_SIZES = (0.005, 50.0)
-
-
-def new_record(
-    mesh: MeshLike, fabric: object, self_collision: bool, rest: object, pressure: object
-) -> ClothRecord:
-    """Check the arguments of `Scene.add_cloth`."""
-    given = as_mesh("mesh", mesh)
-    check_size("a cloth's faces", len(given.faces), MAX_CLOTH_FACES)
-    if not len(given.faces):
-        raise ValueError("mesh has no faces")
-    places("mesh", given.vertices, None)
-    rest_vertices, uv = _rest_shape(given, rest)
-    none: Indices = np.empty(0, np.int32)
-    record = ClothRecord(
-        given, rest_vertices, uv, as_material(fabric), bool(self_collision), 0.0, given.faces, none
-    )
-    record = _changed(record, record.fabric, pressure)
-    if not record.area > 1e-12:
-        raise ValueError(f"the cloth's rest shape has no area ({record.area:g} m²)")
-    size = math.sqrt(record.area)
-    if not _USUAL_SIZES[0] < size < _USUAL_SIZES[1]:
-        warnings.warn(
-            f"this cloth is about {size:.3g} m across; muslin's unit is the metre, so a mesh in "
-            "another unit needs Mesh.scaled, or the scale of Mesh.load",
-            SimulationWarning,
-            stacklevel=3,
-        )
-    return record
-
-
-def _rest_shape(mesh: Mesh, rest: object) -> tuple[Floats | None, Floats | None]:
-    if rest is None:
-        return mesh.vertices, mesh.uv
-    if isinstance(rest, str):
-        if rest != "uv":
-            raise ValueError(f'rest must be a mesh, "uv" or None, not {rest!r}')
-        if mesh.uv is None:
-            raise ValueError('rest="uv" needs a mesh with uv, in metres; this one has none')
-        places("uv", mesh.uv, None)
-        return None, mesh.uv
-    shape = as_mesh("rest", rest)
-    if len(shape.vertices) != len(mesh.vertices) or not np.array_equal(shape.faces, mesh.faces):
-        raise ValueError("rest must have the same faces and as many vertices as mesh")
-    return places("rest", shape.vertices, None), shape.uv if mesh.uv is None else mesh.uv
-
-
-def _changed(record: ClothRecord, fabric: Fabric | Springs, pressure: object) -> ClothRecord:
-    pascals = number("pressure", pressure, at_least=-1e9, at_most=1e9)
-    if pascals and not record.pressure:
-        edge = open_edge(record.kin()[record.faces])
-        if edge is not None:
-            raise ValueError(f"pressure needs a closed mesh, but this one is open at edge {edge}")
-    if isinstance(fabric, Springs) and record.rest is None:
-        raise ValueError('Springs cannot rest in "uv"; give the rest shape as a mesh')
-    return replace(record, fabric=fabric, pressure=pascals)
 
 
 class Cloth(Handle[ClothRecord]):
@@ -88,10 +28,8 @@ class Cloth(Handle[ClothRecord]):
     _table = "cloths"
 
     def __repr__(self) -> str:
-        live = self._id in self._records
-        return (
-            f"<Cloth {self._id}: {f'{self._record.vertex_count} vertices' if live else 'removed'}>"
-        )
+        size = f"{self._record.vertex_count} vertices" if self._id in self._records else "removed"
+        return f"<Cloth {self._id}: {size}>"
 
     def _repr_html_(self) -> str:
         from .viz.html import display_html
@@ -101,15 +39,16 @@ class Cloth(Handle[ClothRecord]):
     @property
     def positions(self) -> Floats:
         """(n,3) in m. Assigning teleports: the cloth is still, and its pins come along."""
-        with self._open() as (world, _):
+        with self._open() as world:
             return world.vertices(self._id)
 
     @positions.setter
     def positions(self, value: ArrayLike) -> None:
-        with self._open() as (world, record):
+        with self._world as world:
+            record = self._record
             positions = places("positions", value, (record.vertex_count, 3))
             carried = {
-                key: _pinned_at(world, pin, positions, pin.attachment and pin.attachment.collider)
+                key: pinned_at(pin, positions, pin.carrier, world.contents.colliders)
                 for key, pin in world.contents.pins.items()
                 if pin.cloth == self._id
             }
@@ -120,12 +59,13 @@ class Cloth(Handle[ClothRecord]):
     @property
     def velocities(self) -> Floats:
         """(n,3) in m/s. Assign a whole array to set them."""
-        with self._open() as (world, _):
+        with self._open() as world:
             return world.vertices(self._id, velocities=True)
 
     @velocities.setter
     def velocities(self, value: ArrayLike) -> None:
-        with self._open() as (world, record):
+        with self._world as world:
+            record = self._record
             velocities = bounded("velocities", value, (record.vertex_count, 3), MAX_SPEED, "m/s")
             world.set_vertices(self._id, None, velocities)
 
@@ -164,7 +104,7 @@ class Cloth(Handle[ClothRecord]):
     @property
     def strain(self) -> Floats:
         """(m,3): each face's warp strain, weft strain, and shear in radians."""
-        with self._open() as (world, _):
+        with self._open() as world:
             world.prepare()
             slot = list(world.contents.cloths).index(self._id)
             strain: Floats = _core.read_faces(world.solver, slot, True)
@@ -189,7 +129,7 @@ class Cloth(Handle[ClothRecord]):
     @property
     def pins(self) -> tuple[Pin, ...]:
         """Its pins that have not been released."""
-        with self._open() as (world, _):
+        with self._open() as world:
             keys = [key for key, pin in world.contents.pins.items() if pin.cloth == self._id]
             return tuple(self._scene._handle(Pin, key) for key in keys)
 
@@ -200,9 +140,10 @@ class Cloth(Handle[ClothRecord]):
 
     @fabric.setter
     def fabric(self, value: Fabric | Springs | str) -> None:
-        with self._open() as (world, record):
+        with self._world as world:
+            record = self._record
             if (fabric := as_material(value)) != record.fabric:
-                self._records[self._id] = _changed(record, fabric, record.pressure)
+                self._records[self._id] = changed(record, fabric, record.pressure)
                 world.rebuild_later()
 
     @property
@@ -212,8 +153,9 @@ class Cloth(Handle[ClothRecord]):
 
     @pressure.setter
     def pressure(self, value: float) -> None:
-        with self._open() as (world, record):
-            self._records[self._id] = _changed(record, record.fabric, value)
+        with self._world as world:
+            record = self._record
+            self._records[self._id] = changed(record, record.fabric, value)
             world.unsent.add("settings")
 
     def pin(self, indices: ArrayLike, to: Collider | None = None) -> Pin:
@@ -222,25 +164,27 @@ class Cloth(Handle[ClothRecord]):
         With ``to``, each keeps its offset from the nearest point of that collider. A vertex in
         several pins follows the newest.
         """
-        with self._open() as (world, record):
+        with self._world as world:
+            record = self._record
             if to is not None:
                 self._own("to", to, Collider)
-            chosen = _vertex_list("indices", indices, record.vertex_count)
+            chosen = vertex_list("indices", indices, record.vertex_count)
             blank = PinRecord(self._id, chosen, np.empty((0, 3)))
-            pin = _pinned_at(world, blank, self.positions, None if to is None else to.id)
-            key = world.new_id()
+            carrier = NO_CARRIER if to is None else to.id
+            pin = pinned_at(blank, self.positions, carrier, world.contents.colliders)
+            key = world.contents.new_id()
             world.contents.pins[key] = pin
             world.unsent.add("pins")
             return self._scene._handle(Pin, key)
 
     def grab(self, point: ArrayLike, radius: float) -> Pin:
-        """Pin the free vertices within ``radius`` of a point. The pin is false if there are none."""
-        with self._open() as (world, _):
+        """Pin the free vertices within ``radius`` of a point. With none, the pin is false."""
+        with self._open() as world:
             reach = number("radius", radius, at_least=0, infinite=True)
             near = np.sqrt(np.square(self.positions - places("point", point)).sum(axis=1)) <= reach
             for pin in world.contents.pins.values():
                 if pin.cloth == self._id:
-                    near[pin.held()[0]] = False
+                    near[pin.indices] = near[pin.copies[:, 0]] = False
             return self.pin(near)
 
     def sew(self, a: ArrayLike, b: ArrayLike, other: "Cloth | None" = None) -> None:
@@ -248,12 +192,12 @@ class Cloth(Handle[ClothRecord]):
 
         The runs go the same way, and are matched by their share of the arc length.
         """
-        with self._open() as (world, _):
+        with self._open() as world:
             if other is not None:
                 self._own("other", other, Cloth)
             runs = [("a", self, a), ("b", other or self, b)]
             sides = [
-                (name, cloth, _vertex_list(name, run, cloth._record.vertex_count))
+                (name, cloth, vertex_list(name, run, cloth._record.vertex_count))
                 for name, cloth, run in runs
             ]
             # The finer run goes onto the coarser, whose straight edges it can follow.
@@ -267,8 +211,9 @@ class Cloth(Handle[ClothRecord]):
 
     def stitch(self, vertices: ArrayLike, edges: ArrayLike, weights: ArrayLike) -> None:
         """Draw each vertex to ``(1 - w) x[j] + w x[k]`` on its edge ``(j, k)``, and join it."""
-        with self._open() as (world, record):
-            run = _vertex_list("vertices", vertices, record.vertex_count)
+        with self._world as world:
+            record = self._record
+            run = vertex_list("vertices", vertices, record.vertex_count)
             ends = index_array("edges", edges, record.vertex_count, (None, 2))
             shares = finite_array("weights", weights, (len(run),))
             if len(ends) != len(run):
@@ -285,36 +230,15 @@ class Cloth(Handle[ClothRecord]):
             if (loose := np.setdiff1d(used, cloth.faces)).size:
                 raise ValueError(f"vertex {loose[0]} is in no face, so it cannot be sewn")
         seam = new_seam((self.id, onto.id), (self.positions, onto.positions), run, edges, weights)
-        world.contents.seams[world.new_id()] = seam
+        world.contents.seams[world.contents.new_id()] = seam
         world.rebuild_later()
 
     def cut(self, point: ArrayLike, normal: ArrayLike, radius: float = math.inf) -> None:
         """Part the cloth along the edges nearest to a plane, within ``radius`` of ``point``."""
-        with self._open() as (world, record):
+        with self._world as world:
+            record = self._record
             plane = places("point", point), direction("normal", normal)
             reach = number("radius", radius, at_least=0, infinite=True)
             edges = edges_along_plane(self.positions, record.faces, *plane, reach)
             if len(edges):
                 world.cut(self._id, edges)
-
-
-def _vertex_list(name: str, value: ArrayLike, count: int) -> Indices:
-    if isinstance(value, set | frozenset):
-        value = sorted(value)
-    if getattr(value, "dtype", None) == np.bool_ and np.shape(value) == (count,):
-        value = np.flatnonzero(value)
-    indices = index_array(name, value, count)
-    if indices.ndim > 1:
-        raise ValueError(f"{name} must be a flat list of vertices, not of shape {indices.shape}")
-    return indices.reshape(-1)
-
-
-def _pinned_at(world: World, pin: PinRecord, positions: Floats, collider: int | None) -> PinRecord:
-    targets = frozen(positions[pin.indices])
-    if collider is None:
-        return replace(pin, targets=targets)
-    carrier = world.contents.colliders[collider]
-    attachment = attach(collider, carrier, targets)
-    if carrier.moves:
-        targets = attached_positions(attachment, carrier)
-    return replace(pin, targets=targets, attachment=attachment)

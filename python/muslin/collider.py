@@ -1,18 +1,16 @@
 """Solid things that cloth lies on, is held by or is pushed by."""
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._attachment import attached_positions
-from ._checks import Floats, Indices, affine, frozen, number
+from ._attachment import carried, transformed
+from ._checks import Floats, Indices, frozen, number
 from ._handle import Handle
-from ._limits import places
+from ._limits import places, rigid
 from ._records import IDENTITY, ColliderRecord, Outline
-from ._world import World, arrived
 from .mesh import Mesh, trusted_mesh
 from .shapes import grid
 
@@ -31,8 +29,8 @@ def new_record(
     """A collider at rest, whose outline has these vertices and faces."""
     points = frozen(np.asarray(vertices, np.float64))
     triangles: Indices = np.asarray(faces, np.int32).reshape(-1, 3)
-    outline = Outline(points, triangles)
-    return ColliderRecord(kind, outline, shape, checked_friction(friction), (points, points))
+    coefficient, outline = checked_friction(friction), Outline(points, triangles)
+    return ColliderRecord((IDENTITY, IDENTITY), (points, points), shape, outline, kind, coefficient)
 
 
 def square_on_plane(point: Floats, normal: Floats) -> Mesh:
@@ -42,28 +40,6 @@ def square_on_plane(point: Floats, normal: Floats) -> Mesh:
     matrix = np.eye(4)
     matrix[:3] = np.column_stack([across, np.cross(normal, across), normal, point])
     return grid(2, 2, transform=matrix)
-
-
-def _rigid(transform: ArrayLike) -> Floats:
-    matrix = np.array(affine("transform", transform))
-    places("the translation of transform", matrix[:3, 3])
-    turn = matrix[:3, :3]
-    for _ in range(3):
-        off = (turn[:, None] * turn).sum(axis=2) - IDENTITY[:3, :3]
-        error = np.abs(off).max()
-        if not error < 1e-3:
-            raise ValueError(
-                "transform must only rotate and translate, but it scales or shears; "
-                "use deform_to to change a mesh's shape"
-            )
-        if error < 1e-14:
-            break
-        # Rotations that were rounded, as float32 ones are, would drag the cloth as they turn.
-        turn -= (off[:, :, None] * turn).sum(axis=1) / 2
-    (a, b, c), (d, e, f), (g, h, i) = turn.tolist()
-    if a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0:
-        raise ValueError("transform must only rotate and translate, but it mirrors")
-    return frozen(matrix)
 
 
 class Collider(Handle[ColliderRecord]):
@@ -95,13 +71,15 @@ class Collider(Handle[ColliderRecord]):
         """`shape` where it is now."""
         record = self._record
         pose = record.poses[0]
-        return record.shape if pose is IDENTITY else record.shape.transformed(pose)
+        return (
+            record.shape if _core.same_numbers(pose, IDENTITY) else record.shape.transformed(pose)
+        )
 
     @property
     def center(self) -> Floats:
         """(3,): a plane's point, or the middle of the bounds of `shape`, where it is now."""
         record = self._record
-        return frozen(_moved(record.poses[0], np.array([record.centre]))[0])
+        return transformed(record.poses[0], _core.middle_of_bounds(record.vertices[0])).reshape(3)
 
     @property
     def friction(self) -> float:
@@ -110,8 +88,9 @@ class Collider(Handle[ColliderRecord]):
 
     @friction.setter
     def friction(self, value: float) -> None:
-        with self._open() as (world, record):
-            self._records[self._id] = replace(record, friction=checked_friction(value))
+        with self._world as world:
+            record = self._record
+            self._records[self._id] = record._replace(friction=checked_friction(value))
             world.unsent.add("colliders")
 
     @property
@@ -130,40 +109,39 @@ class Collider(Handle[ColliderRecord]):
         Its centre goes in a straight line while it turns the shorter way round. With
         ``teleport`` it is there at once, and pushes nothing on the way.
         """
-        with self._open() as (world, record):
-            pose, now = _rigid(transform), record.poses[0]
-            poses = now, now if np.array_equal(pose, now) else pose
-            self._aim(world, replace(record, poses=poses), teleport)
+        with self._world:
+            record, pose = self._record, rigid("transform", transform)
+            now = record.poses[0]
+            poses = now, now if _core.same_numbers(pose, now) else pose
+            self._aim(record.aimed(poses, record.vertices, record.shape), bool(teleport), False)
 
     def deform_to(self, vertices: ArrayLike, teleport: bool = False) -> None:
         """Move a mesh's (n,3) vertices, over the next step, to these places in the world.
 
         Later transforms are relative to that shape.
         """
-        with self._open() as (world, record):
+        with self._world:
+            record = self._record
             if record.kind != "mesh":
                 raise TypeError(f"deform_to is for meshes; move a {record.kind} with move_to")
-            target = places("vertices", vertices, record.vertices[0].shape)
             now, shape = record.vertices[0], record.shape
-            if record.poses[0] is not IDENTITY:
-                now = _moved(record.poses[0], now)
+            target = places("vertices", vertices, now.shape)
+            if not _core.same_numbers(record.poses[0], IDENTITY):
+                now = transformed(record.poses[0], now)
                 shape = trusted_mesh(now, shape.faces, shape.uv)
-            ends = now, now if np.array_equal(target, now) else target
-            deforming = replace(record, shape=shape, vertices=ends, poses=(IDENTITY, IDENTITY))
-            self._aim(world, deforming, teleport)
+            ends = now, now if _core.same_numbers(target, now) else target
+            self._aim(record.aimed((IDENTITY, IDENTITY), ends, shape), bool(teleport), True)
 
-    def _aim(self, world: World, record: ColliderRecord, teleport: bool) -> None:
-        for key, pin in world.contents.pins.items():
-            if pin.attachment and pin.attachment.collider == self._id:
-                targets = attached_positions(pin.attachment, record)
-                world.contents.pins[key] = replace(pin, targets=targets)
-                world.unsent.add("pins")
+    def _aim(self, record: ColliderRecord, teleport: bool, reshaped: bool) -> None:
+        world = self._world
+        pins = {
+            key: carried(pin, pin.attachment, record, reshaped)
+            for key, pin in world.contents.pins.items()
+            if pin.attachment and pin.attachment.collider == self._id
+        }
         if teleport:
-            record = arrived(record)
+            record = record.arrived()
             _core.forget_contacts(world.solver)
-        self._records[self._id] = record
-        world.unsent.add("colliders")
-
-
-def _moved(pose: Floats, points: Floats) -> Floats:
-    return np.asarray(_core.transform_points(pose, points))
+        world.unsent.update(("colliders", "pins") if pins else ("colliders",))
+        world.contents.pins.update(pins)
+        world.contents.colliders[self._id] = record

@@ -1,15 +1,12 @@
 """Vertices that are held."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Floats, Indices, frozen
+from ._checks import Floats, Indices
 from ._handle import Handle
 from ._limits import places
 from ._records import PinRecord
-from ._world import World
 
 
 class Pin(Handle[PinRecord]):
@@ -42,29 +39,28 @@ class Pin(Handle[PinRecord]):
 
     def move_to(self, positions: ArrayLike) -> None:
         """Move it over the next step: to (k,3) places, or as a whole to a (3,) centroid."""
-        with self._open() as (world, record):
-            self._aim(world, self._spread("positions", positions, record, relative=False))
+        self._move("positions", positions, relative=False)
 
     def move_by(self, offset: ArrayLike) -> None:
         """Move its targets by a (3,) offset, or by (k,3) of them, over the next step."""
-        with self._open() as (world, record):
-            self._aim(world, self._spread("offset", offset, record, relative=True))
+        self._move("offset", offset, relative=True)
 
     def release(self) -> None:
         """Let go. The vertices keep their velocities. Releasing it again does nothing."""
-        with self._scene._world as world:
-            if self._records.pop(self._id, None) is not None:
-                world.unsent.add("pins")
+        with self._world as world:
+            world.unsent.add("pins")
+            self._records.pop(self._id, None)
 
-    @staticmethod
-    def _spread(name: str, value: ArrayLike, record: PinRecord, relative: bool) -> Floats:
-        given, targets = places(name, value, None), record.targets
-        if given.shape not in ((3,), targets.shape):
-            raise ValueError(f"{name} must have shape (3,) or {targets.shape}, not {given.shape}")
-        if relative or not len(targets):
-            return places("the pin's target", targets + given, None)
-        return given if given.ndim == 2 else frozen(np.add(targets - targets.mean(axis=0), given))
-
-    def _aim(self, world: World, targets: Floats) -> None:
-        self._records[self._id] = replace(self._record, targets=targets, attachment=None)
-        world.unsent.add("pins")
+    def _move(self, name: str, value: ArrayLike, relative: bool) -> None:
+        with self._world as world:
+            record = self._record
+            targets, given = record.targets, places(name, value, None)
+            if given.shape not in ((3,), targets.shape):
+                shapes = f"(3,) or {targets.shape}, not {given.shape}"
+                raise ValueError(f"{name} must have shape {shapes}")
+            if relative or given.ndim == 1:
+                if not relative and len(targets):
+                    targets = targets - np.add.reduce(targets) / len(targets)
+                given = places("the pin's target", targets + given, None)
+            world.unsent.add("pins")
+            world.contents.pins[self._id] = record.aimed(given)

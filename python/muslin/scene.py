@@ -3,30 +3,35 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, cloth, collider
+from . import _cloth_input, _core, collider
+from . import snapshot as snapshots
 from ._checks import Floats, direction, frozen, integer, number
+from ._contents import Contents
 from ._handle import Handle
 from ._limits import LONGEST_STEP, MAX_DISTANCE, SHORTEST_STEP, bounded, places
+from ._outcomes import report
 from ._records import ColliderRecord, Settings
-from ._world import Contents, World
+from ._world import World
 from .cloth import Cloth
 from .collider import Collider
 from .materials import Fabric, Springs
 from .mesh import MeshLike, as_mesh
 from .shapes import capsule, sphere
 from .snapshot import Snapshot
-from .stats import STAGES, Stats
+from .stats import Stats, read_stats
 from .wind import Wind
 
 if TYPE_CHECKING:
     from .recording import Recording
 
 _Handle = TypeVar("_Handle", bound=Handle[Any])
+_UNSET = Settings((0, 0, 0), None, 0, 1, None, 1, 1)
 
 
 def step_length(dt: object) -> float:
@@ -56,6 +61,17 @@ class Scene:
     ``threads=None`` uses every CPU that the process may.
     """
 
+    _world: World
+    _handles: WeakValueDictionary[int, Handle[Any]]
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        # Unpickling makes the handles that a subclass keeps before it sets the state.
+        scene = super().__new__(cls)
+        scene._world = World(Contents(_UNSET))
+        # Weak, so that a dropped scene frees its memory without waiting for the cycle collector.
+        scene._handles = WeakValueDictionary()
+        return scene
+
     def __init__(
         self,
         gravity: ArrayLike = (0, 0, -9.81),
@@ -77,8 +93,7 @@ class Scene:
             integer("passes", passes, at_least=1, at_most=1000),
             None if threads is None else integer("threads", threads, at_least=1),
         )
-        self._world = World(Contents(settings))
-        self._handles: dict[int, Any] = {}
+        self._world.contents.settings = settings
 
     def __repr__(self) -> str:
         contents = self._world.contents
@@ -90,20 +105,20 @@ class Scene:
 
         return display_html(self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Left to themselves, pickle's oldest protocols would bypass `__new__`.
+        return self.__new__, (type(self),), self.__getstate__()
+
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_world": self.snapshot(), "_handles": dict(self._handles)}
+        own = {name: v for name, v in vars(self).items() if name not in ("_world", "_handles")}
+        return {"snapshot": self.snapshot(), "attributes": own}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _world=World(state["_world"]._contents))
-        state["_world"].put_into(self._world)
-
-    def __copy__(self) -> "Scene":
-        twin = type(self).__new__(type(self))
-        twin.__setstate__({**self.__getstate__(), "_handles": {}})
-        return twin
+        vars(self).update(state["attributes"])
+        self.restore(state["snapshot"])
 
     def _handle(self, kind: type[_Handle], key: int) -> _Handle:
-        handle: _Handle | None = self._handles.get(key)
+        handle = self._handles.get(key)
         if type(handle) is not kind:
             handle = self._handles[key] = kind(self, key)
         return handle
@@ -182,8 +197,7 @@ class Scene:
     @property
     def stats(self) -> Stats:
         """Counts and timings of the last step."""
-        counts, seconds = _core.read_stats(self._world.solver)
-        return Stats(*counts, seconds=dict(zip(STAGES, seconds, strict=True)))
+        return read_stats(self._world.solver)
 
     def add_cloth(
         self,
@@ -199,10 +213,10 @@ class Scene:
         pattern whose uv are metres. ``pressure`` is in Pa, for a closed mesh. Cloths always
         collide with each other; ``self_collision`` is about this one and itself.
         """
-        record = cloth.new_record(mesh, fabric, self_collision, rest, pressure)
+        record = _cloth_input.new_record(mesh, fabric, self_collision, rest, pressure)
         start = record.given.vertices
         with self._world as world:
-            key = world.new_id()
+            key = world.contents.new_id()
             world.contents.unplaced[key] = start, frozen(np.zeros(start.shape))
             world.contents.cloths[key] = record
             world.rebuild_later()
@@ -215,14 +229,14 @@ class Scene:
         origin, unit = places("point", point), direction("normal", normal)
         shape = collider.square_on_plane(origin, unit)
         record = collider.new_record("plane", shape, [origin], [], friction)
-        return self._add(replace(record, normal=tuple(unit.tolist())))
+        return self._add(record._replace(normal=tuple(unit.tolist())))
 
     def add_sphere(self, center: ArrayLike, radius: float, friction: float = 0.5) -> Collider:
         """Add an exact sphere."""
         middle, size = places("center", center), _radius(radius)
         shape = sphere(size).translated(middle)
         record = collider.new_record("sphere", shape, [middle], [0, 0, 0], friction)
-        return self._add(replace(record, radius=size))
+        return self._add(record._replace(radius=size))
 
     def add_capsule(
         self, a: ArrayLike, b: ArrayLike, radius: float, friction: float = 0.5
@@ -231,7 +245,7 @@ class Scene:
         ends, size = [places("a", a), places("b", b)], _radius(radius)
         shape = capsule(ends[0], ends[1], size)
         record = collider.new_record("capsule", shape, ends, [0, 1, 1], friction)
-        return self._add(replace(record, radius=size))
+        return self._add(record._replace(radius=size))
 
     def add_collider(self, mesh: MeshLike, friction: float = 0.5) -> Collider:
         """Add a mesh, open or closed. Cloth meets it from either side."""
@@ -244,7 +258,7 @@ class Scene:
     def _add(self, record: ColliderRecord) -> Collider:
         with self._world as world:
             _core.forget_contacts(world.solver)
-            key = world.new_id()
+            key = world.contents.new_id()
             world.contents.colliders[key] = record
             world.unsent.add("colliders")
             return self._handle(Collider, key)
@@ -260,7 +274,8 @@ class Scene:
         if type(dt) is not float or not SHORTEST_STEP <= dt <= LONGEST_STEP:
             dt = step_length(dt)
         with self._world as world:
-            world.advance(dt)
+            if outcome := world.advance(dt):
+                report(world, outcome)
 
     def settle(self, max_seconds: float = 10) -> bool:
         """Bring the cloth to rest, and return whether it got there in that much simulated time.
@@ -269,7 +284,9 @@ class Scene:
         """
         seconds = number("max_seconds", max_seconds, above=0, at_most=1e6)
         with self._world as world:
-            return bool(world.advance(seconds, settling=True) & _core.NOTE_SETTLED)
+            outcome = world.advance(seconds, settling=True)
+            report(world, outcome)
+            return bool(outcome & _core.NOTE_SETTLED)
 
     def run(
         self,
@@ -291,11 +308,11 @@ class Scene:
     def snapshot(self) -> Snapshot:
         """The whole state. Going on from it gives the same bits as never having stopped."""
         with self._world as world:
-            return Snapshot.of(world)
+            return snapshots.take(world)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot. Handles made before it stay valid, and later ones end."""
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"snapshot must be a Snapshot, not {type(snapshot).__name__}")
         with self._world as world:
-            snapshot.put_into(world)
+            snapshots.put_back(snapshot, world)

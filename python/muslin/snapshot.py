@@ -1,11 +1,17 @@
 """A scene's whole state, to go back to or to store."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
 from . import _core
-from ._checks import Floats
-from ._world import Contents, World
+from ._contents import Contents
+from ._portable import from_plain, to_plain
+from ._world import World
+from .errors import warn
+
+PICKLE_FORMAT = 1
+"""Raised when a record gains a field or changes its meaning. Every earlier one stays readable."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -15,12 +21,6 @@ class Snapshot:
     _contents: Contents
     _solver: object
 
-    @classmethod
-    def of(cls, world: World) -> "Snapshot":
-        solver = _core.new_solver()
-        _core.copy_state(solver, world.solver)
-        return cls(world.contents.copy(), solver)
-
     @property
     def time(self) -> float:
         """The scene's time when it was taken."""
@@ -29,37 +29,68 @@ class Snapshot:
     def __repr__(self) -> str:
         return f"<Snapshot at {self.time:g} s>"
 
-    def put_into(self, world: World) -> None:
-        contents = self._contents.copy()
-        # Numbers are never given out twice, so that a handle that has ended stays ended.
-        contents.next_id = max(contents.next_id, world.contents.next_id)
-        _core.copy_state(world.solver, self._solver)
-        world.contents = contents
-        world.resend()
+    def __copy__(self) -> "Snapshot":
+        return self
 
     def __deepcopy__(self, memo: object) -> "Snapshot":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        world = World(self._contents, self._solver)
-        motion = {
-            key: (world.vertices(key), world.vertices(key, True)) for key in world.contents.cloths
-        }
         exact = _core.store_solver(self._solver)
-        return _unpickle, (self._contents, self.time, motion, _core.STATE_LAYOUT, exact)
+        stored = {
+            "format": PICKLE_FORMAT,
+            "contents": to_plain(self._contents),
+            "time": self.time,
+            "motion": World(self._contents, self._solver).motion(),
+            "layout": _core.STATE_LAYOUT,
+            "exact": exact,
+            "checksums": _checksums(exact),
+        }
+        return _unpickle, (stored,)
 
 
-def _unpickle(
-    contents: Contents,
-    time: float,
-    motion: dict[int, tuple[Floats, Floats]],
-    layout: int,
-    exact: tuple[bytes, bytes, bytes],
-) -> Snapshot:
-    if layout == _core.STATE_LAYOUT:
-        solver = _core.new_solver()
-        _core.load_solver(solver, *exact)
-        return Snapshot(contents, solver)
-    # Another version's solver goes on from the same shapes and speeds, with a model of its own.
-    contents.stale, contents.unplaced, contents.built_seams, contents.steps = True, motion, {}, 0
-    return Snapshot(contents, _core.new_solver(time))
+def take(world: World) -> Snapshot:
+    # Built now, the model is shared by every restore and copy instead of being built by each.
+    world.build()
+    solver = _core.new_solver()
+    _core.copy_state(solver, world.solver)
+    return Snapshot(world.contents.copy(), solver)
+
+
+def put_back(snapshot: Snapshot, world: World) -> None:
+    contents = snapshot._contents.copy()
+    # Numbers are never given out twice, so that a handle that has ended stays ended.
+    contents.next_id = max(contents.next_id, world.contents.next_id)
+    world.resend()
+    before, world.contents = world.contents, contents
+    try:
+        _core.copy_state(world.solver, snapshot._solver)
+    except MemoryError:
+        world.contents = before
+        raise
+
+
+def _checksums(parts: tuple[bytes, ...]) -> list[int]:
+    return [zlib.crc32(part) for part in parts]
+
+
+# Pickles name this function, so it keeps its name and its module.
+def _unpickle(stored: dict[str, Any]) -> Snapshot:
+    if stored["format"] > PICKLE_FORMAT:
+        raise ValueError(
+            f"this scene was pickled by a newer muslin, in format {stored['format']}; "
+            f"this one reads up to format {PICKLE_FORMAT}, so upgrade it"
+        )
+    contents = from_plain(stored["contents"])
+    if stored["layout"] != _core.STATE_LAYOUT:
+        warn(
+            "this scene was pickled by a muslin with another solver; it goes on from the same "
+            "positions and velocities, but not with the same bits"
+        )
+        contents = contents.without_solver(from_plain(stored["motion"]))
+        return take(World(contents, _core.new_solver(stored["time"])))
+    if _checksums(stored["exact"]) != stored["checksums"]:
+        raise ValueError("this pickled scene is damaged: its state does not match its checksum")
+    solver = _core.new_solver()
+    _core.load_solver(solver, *stored["exact"])
+    return Snapshot(contents, solver)

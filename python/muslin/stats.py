@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from . import _core
+
 STAGES = ("loads", "contacts", "substeps", "guard")
 
 
@@ -28,3 +30,8 @@ class Stats:
     """The 99th percentile of the strain that the solver added, in the worst cloth."""
     seconds: dict[str, float]
     """The time taken by each stage."""
+
+
+def read_stats(solver: object) -> Stats:
+    counts, seconds = _core.read_stats(solver)
+    return Stats(*counts, seconds=dict(zip(STAGES, seconds, strict=True)))
