@@ -1,5 +1,6 @@
-#include "binding/binding.h"
+#include "binding/handle.h"
 
+#include "picture/grain.h"
 #include "picture/raster.h"
 
 enum { MAX_SIDE = 16384, MAX_ITEMS = 500000000 };
@@ -55,8 +56,42 @@ static PyObject *paint(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return raise_status(status);
 }
 
+static PyObject *read_grain(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Handle *handle = NULL;
+    int index = 0;
+    if (!PyArg_ParseTuple(arguments, "O&i", handle_from, &handle, &index))
+        return NULL;
+    const Model *model = handle->solver.model;
+    if (index < 0 || (size_t)index >= model->cloths.count)
+        return PyErr_Format(PyExc_IndexError, "there is no cloth %d", index);
+    npy_intp count = 0;
+    EACH_CLOTH_FACE(face, model, &model->cloths.at[index]) { count++; }
+    PyObject *grain = PyArray_SimpleNew(3, ((npy_intp[]){count, 2, 2}), NPY_DOUBLE);
+    if (grain)
+        grain_of_cloth(model, &model->cloths.at[index], PyArray_DATA((PyArrayObject *)grain));
+    return grain;
+}
+
+static PyObject *face_stretch(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *given[3] = {0};
+    if (!PyArg_ParseTuple(arguments, "OOO", &given[0], &given[1], &given[2]))
+        return NULL;
+    npy_intp vertices = 0, count = 0;
+    const double *positions = array_rows(given[0], NPY_DOUBLE, 3, &vertices);
+    const int32_t *faces = positions ? array_rows(given[1], NPY_INT32, 3, &count) : NULL;
+    const double *grain = faces ? array_exactly(given[2], NPY_DOUBLE, 4 * count) : NULL;
+    PyObject *stretch = grain ? PyArray_SimpleNew(1, &count, NPY_DOUBLE) : NULL;
+    if (!stretch || grain_stretch(positions, vertices, faces, grain, count,
+                                  PyArray_DATA((PyArrayObject *)stretch)))
+        return stretch;
+    Py_DECREF(stretch);
+    return PyErr_Format(PyExc_IndexError, "a face refers to a vertex that does not exist");
+}
+
 static PyMethodDef methods[] = {
     {"paint", paint, METH_VARARGS, "An RGBA image of shaded faces and strokes."},
+    {"read_grain", read_grain, METH_VARARGS, "Each face's sides to its warp and weft."},
+    {"face_stretch", face_stretch, METH_VARARGS, "Each face's larger strain, from its grain."},
     {0},
 };
 

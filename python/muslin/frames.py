@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._checks import Floats, Indices, frozen
 from .mesh import Mesh
 
@@ -25,7 +26,7 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
 class Structure:
-    """What only tearing and cutting change in a cloth. The fields are those of `Cloth`."""
+    """What only tearing and cutting change in a cloth. Most fields are those of `Cloth`."""
 
     faces: Indices
     uv: Floats | None
@@ -33,6 +34,8 @@ class Structure:
     source_vertex: Indices
     springs: Indices
     torn_edges: Indices
+    #: (m, 2, 2) takes a face's sides from corner 0 to what were unit vectors of warp and weft.
+    grain: Floats
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -46,17 +49,21 @@ class PinState:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class ClothState:
-    """A cloth at one moment. ``stretch`` is the larger of each face's warp and weft strain."""
+    """A cloth at one moment."""
 
     id: int
     structure: Structure
     positions: Floats
-    stretch: NDArray[np.float32]
     pins: tuple[PinState, ...]
 
     @property
     def mesh(self) -> Mesh:
         return Mesh(self.positions, self.structure.faces, self.structure.uv)
+
+    @property
+    def stretch(self) -> Floats:
+        """(m,) the larger of each face's warp and weft strain."""
+        return _core.face_stretch(self.positions, self.structure.faces, self.structure.grain)
 
     @property
     def pinned(self) -> Indices:
@@ -104,6 +111,12 @@ def _shared(array: _Array, earlier: _Array | None) -> _Array:
     return array
 
 
+def _grain(cloth: Cloth) -> Floats:
+    with cloth._open() as (world, _):
+        world.prepare()
+        return frozen(_core.read_grain(world.solver, list(world.contents.cloths).index(cloth.id)))
+
+
 def capture_cloth(cloth: Cloth, earlier: ClothState | None = None) -> ClothState:
     """The state of a cloth, sharing with ``earlier`` whatever did not change."""
     structure = earlier.structure if earlier else None
@@ -115,14 +128,13 @@ def capture_cloth(cloth: Cloth, earlier: ClothState | None = None) -> ClothState
             cloth.source_vertex,
             cloth.springs,
             cloth.torn_edges,
+            _grain(cloth),
         )
     held = {pin.id: pin.indices for pin in earlier.pins} if earlier else {}
     pins = tuple(
         PinState(pin.id, _shared(pin.indices, held.get(pin.id)), pin.force) for pin in cloth.pins
     )
-    strain = cloth.strain
-    stretch = np.maximum(strain[:, 0], strain[:, 1], dtype=np.float32)
-    return ClothState(cloth.id, structure, cloth.positions, frozen(stretch), pins)
+    return ClothState(cloth.id, structure, cloth.positions, pins)
 
 
 def _capture_collider(collider: Collider, earlier: ColliderState | None) -> ColliderState:

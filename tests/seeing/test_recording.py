@@ -80,6 +80,23 @@ def test_series_match_known_answers():
     assert series["strain"][-1] == pytest.approx(0.95 * 0.5 * 9.81 / 100, abs=0.008)
 
 
+@pytest.mark.parametrize("with_uv", [True, False])
+def test_stretch_is_the_cloths_own_strain(with_uv):
+    random, ring = np.random.default_rng(0), ms.torus(0.4, 0.1, 12, 8)
+    flipped = random.random((len(ring.faces), 1)) < 0.3
+    faces = np.vstack([np.where(flipped, ring.faces[:, ::-1], ring.faces), (0, 0, 1)])
+    scene = ms.Scene(threads=1)
+    scene.add_cloth(ms.grid(3, 3).translated((0, 0, 5)))
+    cloth = scene.add_cloth(
+        ms.Mesh(ring.vertices, faces, ring.vertices[:, :2] if with_uv else None)
+    )
+    cloth.cut((0.4, 0.01, 0), (0, 1, 0), 0.3)
+    cloth.positions = cloth.positions + random.normal(0, 0.01, cloth.positions.shape)
+    stretch = ms.Recording(scene)[0].cloths[1].stretch
+    assert stretch.max() > 0.1
+    np.testing.assert_allclose(stretch, cloth.strain[:, :2].max(axis=1), atol=1e-6)
+
+
 def test_things_that_come_and_go(story):
     recording = story.recording
     assert len(recording.mesh(3, 1).vertices) == 9
@@ -134,7 +151,7 @@ def test_streaming_keeps_memory_flat(tmp_path):
             tracemalloc.stop()
 
     short, long = peak(150), peak(600)
-    assert (tmp_path / "run.npz").stat().st_size > 30e6
+    assert (tmp_path / "run.npz").stat().st_size > 20e6
     assert long < short + 1e6
 
 

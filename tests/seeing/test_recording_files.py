@@ -24,7 +24,7 @@ def test_format_1_still_opens():
     assert [each.kind for each in recording[0].colliders] == ["plane", "mesh", "mesh", "sphere"]
     np.testing.assert_allclose(recording.mesh(0).vertices[[0, 29]], [(-0.5, 0, 1.4), (0.5, 0, 0.6)])
     digest = hashlib.sha256(repr(flattened(recording)).encode()).hexdigest()
-    assert digest[:16] == "6cd2f114cee2fb15"
+    assert digest[:16] == "32666cf49a20d2a1"
 
 
 @pytest.mark.parametrize("chunk_frames", [1, 5, 256])

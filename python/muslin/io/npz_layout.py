@@ -29,6 +29,7 @@ INDICES = Layout(np.dtype("<i4"))
 PAIRS = Layout(np.dtype("<i4"), (2,))
 FACES = Layout(np.dtype("<i4"), (3,))
 UV = Layout(np.dtype("<f8"), (3, 2))
+GRAIN = Layout(np.dtype("<f8"), (2, 2))
 
 STRUCTURE = {
     "faces": FACES,
@@ -37,6 +38,7 @@ STRUCTURE = {
     "source_vertex": INDICES,
     "springs": PAIRS,
     "torn_edges": PAIRS,
+    "grain": GRAIN,
 }
 SHAPE = {"vertices": POINTS, "faces": FACES, "uv": UV}
 
@@ -53,7 +55,6 @@ CHUNK = {
     "pins": _table(["id", "indices"], force=(3,)),
     "colliders": _table(["id", "kind", *SHAPE], transform=(4, 4), force=(3,), torque=(3,)),
     "positions": POINTS,
-    "stretch": Layout(np.dtype("<f4")),
 }
 
 

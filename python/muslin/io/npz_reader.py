@@ -164,7 +164,7 @@ class NpzFrames:
         _require(size == len(content) - header.tell(), f"{name} is not the size that it claims")
         array = np.frombuffer(content, dtype, offset=header.tell()).reshape(shape)
         _require(array.flags.aligned, f"{name} is misaligned")
-        if form in (layout.POINTS, layout.UV):
+        if dtype.kind == "f":
             _require(np.isfinite(array).all(), f"{name} holds NaN or infinity")
         return array
 
@@ -182,6 +182,7 @@ class NpzFrames:
         _require(count and len(structure.faces), "a cloth is empty")
         _require_surface(structure.rest_vertices, structure.faces, structure.uv)
         _require(len(structure.source_vertex) == count, "source_vertex has the wrong length")
+        _require(len(structure.grain) == len(structure.faces), "grain has the wrong length")
         for name in ("source_vertex", "springs", "torn_edges"):
             _require_within(getattr(structure, name), count, name)
         return structure
@@ -223,8 +224,7 @@ class NpzFrames:
             )
             for pin in pins:
                 _require_within(pin.indices, len(positions), "pins")
-            stretch = rows["stretch"].take(len(structure.faces))
-            return ClothState(cloth_id, structure, positions, stretch, pins)
+            return ClothState(cloth_id, structure, positions, pins)
 
         frames = []
         length = self._starts[chunk + 1] - self._starts[chunk]

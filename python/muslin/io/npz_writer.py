@@ -105,7 +105,6 @@ class NpzWriter:
                 for collider in frame.colliders
             ],
             "positions": np.concatenate([cloth.positions for cloth in cloths]) if cloths else [],
-            "stretch": np.concatenate([cloth.stretch for cloth in cloths]) if cloths else [],
         }
         for name, form in layout.CHUNK.items():
             self._write(layout.chunk_member(len(self._chunk_lengths), name), members[name], form)

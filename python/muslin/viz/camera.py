@@ -54,6 +54,8 @@ class Camera:
                 "intrinsics must be [[fx, skew, cx], [0, fy, cy], [0, 0, 1]] with fx and fy "
                 f"above 0, not {matrix.tolist()}"
             )
+        self._to_pixels: Floats = matrix @ np.linalg.inv(self._pose)[:3]
+        self._to_pixels[:2] += 0.5 * self._to_pixels[2]
 
     @property
     def pose(self) -> Floats:
@@ -89,9 +91,9 @@ class Camera:
 
         x and y are in pixels from the picture's corner.
         """
-        view = np.linalg.inv(self._pose)
-        pixels = self._intrinsics[:2] @ view[:3] + 0.5 * view[2]
-        return np.vstack([pixels, view[2] - (0, 0, 0, near), view[2]])
+        matrix = self._to_pixels[[0, 1, 2, 2]]
+        matrix[2, 3] -= near
+        return matrix
 
     def ray(self, x: float, y: float) -> tuple[Floats, Floats]:
         """The eye, and the direction through a pixel, scaled to one metre of depth."""

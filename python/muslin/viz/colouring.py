@@ -33,7 +33,8 @@ class Scale:
         for array in values:
             if len(finite := array[np.isfinite(array)]):
                 # A few slivers would otherwise take the whole range of strain.
-                top = np.percentile(finite, 99.5) if quantity == "strain" else finite.max()
+                skipped = len(finite) // 200 if quantity == "strain" else 0
+                top = np.partition(finite, -1 - skipped)[-1 - skipped]
                 low, high = min(low, finite.min()), max(high, top)
         if low > high:
             subject = "a cloth" if quantity else "at least one finite value"

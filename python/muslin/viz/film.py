@@ -3,7 +3,9 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ import numpy as np
 from PIL import Image
 
 from .._checks import number
+from .._machine import thread_count
 from ..io.atomic import replacing
 from ..mesh import check_size
 from ..recording import Recording
@@ -24,6 +27,7 @@ MAX_GIF_PIXELS = 10**9
 """Over all frames: a GIF is put together in memory."""
 MAX_VIDEO_FRAMES = 10**6
 _GIF_FPS = 25
+_MOST_PAINTERS = 8
 _Size = tuple[int, int]
 
 
@@ -49,14 +53,25 @@ class _Shot:
         self.colouring = colouring.Colouring(color, recording, self.stage, self.frames)
 
     def picture(self, index: int) -> Image.Image:
+        return self._job(index)()
+
+    def _job(self, index: int) -> Callable[[], Image.Image]:
         parts = self.stage.parts(self.recording[index])
         colours = self.colouring.colours(index, parts)
-        return on_background(
+        return lambda: on_background(
             paint(self.stage, parts, self.projection, self.size, colours, self.lines)
         )
 
     def __iter__(self) -> Iterator[Image.Image]:
-        return map(self.picture, self.frames)
+        """Several pictures are painted at once, but only a few ahead of whoever takes them."""
+        threads = min(thread_count(None), _MOST_PAINTERS)
+        with ThreadPoolExecutor(threads) as painters:
+            started: deque[Future[Image.Image]] = deque()
+            for index in self.frames:
+                started.append(painters.submit(self._job(index)))
+                if len(started) > threads:
+                    yield started.popleft().result()
+            yield from (each.result() for each in started)
 
 
 def _frames_at(recording: Recording, fps: float) -> list[int]:

@@ -26,6 +26,7 @@ COLOUR_MAP = "viridis"
 GAMMA = 2.2
 
 SUN = np.array([-0.46, -0.48, 0.75]) / np.linalg.norm([-0.46, -0.48, 0.75])
+_SUN_AXES = axes_along(-SUN).T
 # Shares of white from below, from above, from the eye and from the sun.
 FLOOR_LIGHT, SKY_LIGHT, EYE_LIGHT, SUN_LIGHT = 0.13, 0.34, 0.27, 0.66
 # How much whiter the back of a cloth is, so that a fold shows which side is which.
@@ -49,6 +50,6 @@ def linear(colour: Colour) -> list[float]:
 def sun_projection(centre: Floats, radius: float) -> Floats:
     """The 4x4 that takes a ball to the cube from 0 to 1, as the sun sees it."""
     matrix = np.eye(4)
-    matrix[:3, :3] = axes_along(-SUN).T / (2.1 * radius)
+    matrix[:3, :3] = _SUN_AXES / (2.1 * radius)
     matrix[:3, 3] = 0.5 - matrix[:3, :3] @ centre
     return matrix

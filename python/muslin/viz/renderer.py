@@ -18,7 +18,7 @@ GL_ADVICE = (
     "muslin needs an OpenGL 3.3 driver for this. Mesa's software one will do: on Debian or Ubuntu, "
     "apt install libegl1 libgl1 libgl1-mesa-dri. plot() and Recording.save() need no OpenGL."
 )
-_SHADOW_SIZE = 1536
+_SHADOW_SIZES = (256, 2048)
 _GL_DEPTH_CLAMP = 0x864F
 _PLAIN, _MAPPED, _TEXTURED = range(3)
 IMAGE_UNIT = 2
@@ -52,8 +52,7 @@ class Renderer:
         self._programs: dict[tuple[str, Pass], Any] = {}
         self._meshes: dict[int, GlMesh] = {}
         self._images: dict[int, tuple[NDArray[Any], Any]] = {}
-        self._shadow_map = context.depth_texture((_SHADOW_SIZE, _SHADOW_SIZE))
-        self._shadow_target = context.framebuffer(depth_attachment=self._shadow_map)
+        self._shadows: Any = None
         self._colour_map: Any = None
         self._stroke_ends = context.buffer(reserve=24, dynamic=True)
         self._strokes = context.vertex_array(
@@ -120,8 +119,7 @@ class Renderer:
         stage, context = self._stage, self.context
         to_sun = look.sun_projection(np.zeros(3), stage.radius)
         context.enable_only(context.DEPTH_TEST)
-        self._shadow_target.use()
-        self._shadow_target.clear()
+        self._start_shadows(size)
         filled = [part for part in self._parts if not self._is_outlined(part)]
         if self._style.volume is None:
             casters = [part for part in filled if part.kind != "ground"]
@@ -130,7 +128,7 @@ class Renderer:
         target.use()
         context.viewport = (0, 0, *size)
         target.clear(*look.BACKGROUND_COLOUR, 1.0)
-        self._shadow_map.use(_UNITS["shadow_map"])
+        self._shadows.depth_attachment.use(_UNITS["shadow_map"])
         if self._colour_map is not None:
             self._colour_map.use(_UNITS["colour_map"])
         view = self._view(camera, size)
@@ -143,9 +141,21 @@ class Renderer:
                 points = (part.points - stage.centre).astype(np.float32)
                 ends = points.take(self._meshes[part.id].lines(part).ravel(), axis=0)
                 self.stroke(ends, colour, 1.2 * pen, 0, view)
-            if self._style.pins and part.cloth is not None:
+            if self._style.pins and part.cloth is not None and part.cloth.pins:
                 dots = part.vertices[np.repeat(part.cloth.pinned, 2)] - stage.centre
                 self.stroke(dots, look.INK_COLOUR, 7 * pen, stage.radius / 40, view)
+
+    def _start_shadows(self, size: tuple[int, int]) -> None:
+        """The map is as fine as the picture needs: in software, a large one is most of the cost."""
+        side = min(max(2 * min(size), _SHADOW_SIZES[0]), _SHADOW_SIZES[1])
+        if self._shadows is None or self._shadows.width != side:
+            if self._shadows is not None:
+                self._shadows.depth_attachment.release()
+                self._shadows.release()
+            depths = self.context.depth_texture((side, side))
+            self._shadows = self.context.framebuffer(depth_attachment=depths)
+        self._shadows.use()
+        self._shadows.clear()
 
     def measure(self, target: Any, camera: Camera, size: tuple[int, int]) -> None:
         """Draw the depth, and each part's place in the list counted from 1, as red and green."""
@@ -177,13 +187,17 @@ class Renderer:
 
     def _fill(self, which: Pass, parts: list[Part], uniforms: dict[str, Any]) -> None:
         context, stage, style = self.context, self._stage, self._style
+        prepared = set()
         for part in parts:
             mesh = self._meshes[part.id]
             name = "VOLUME" if style.volume is not None else "TORN" if mesh.border else "SURFACE"
             program = self.program(name, which)
             model = part.transform.copy()
             model[:3, 3] = moved(mesh.origin, part.transform) - stage.centre
-            set_uniforms(program, model=model, scene_radius=stage.radius, **uniforms)
+            set_uniforms(program, model=model)
+            if name not in prepared:
+                prepared.add(name)
+                set_uniforms(program, scene_radius=stage.radius, **uniforms)
             if which == "MEASURE":
                 set_uniforms(program, part_number=self._parts.index(part) + 1)
             elif which == "COLOUR":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -20,7 +21,6 @@ from . import look
 from .props import (
     box_corners,
     edges_of,
-    face_normals,
     ground_disc,
     is_closed,
     is_consistently_wound,
@@ -129,7 +129,10 @@ class Part:
 
 def _plane(vertices: Floats, faces: Indices, transform: Floats) -> tuple[Floats, Floats]:
     corners = moved(vertices[faces[0]], transform)
-    return corners[0], face_normals(corners[None])[0]
+    # np.cross would take longer than the rest, and the viewer asks at every frame.
+    (a, b, c), (d, e, f) = (corners[1:] - corners[0]).tolist()
+    normal = b * f - c * e, c * d - a * f, a * e - b * d
+    return corners[0], np.array(normal) / (math.hypot(*normal) or 1)
 
 
 def _outline(frames: Iterable[Frame]) -> Floats:
@@ -229,7 +232,8 @@ class Stage:
         if not (before and part and before.faces is state.faces and before.kind == state.kind):
             return self._new_collider_part(state)
         if before.vertices is state.vertices:
-            return replace(part, transform=state.transform)
+            still = part.transform is state.transform
+            return part if still else replace(part, transform=state.transform)
         if part.source is None or len(before.vertices) != len(state.vertices):
             return self._new_collider_part(state)
         return replace(part, transform=state.transform, vertices=state.vertices[part.source])

@@ -77,6 +77,7 @@ class Viewer:
         self._ticked = self._read_out = perf_counter()
         self._ticks_since_readout = 0
         self._frame_seconds = 0.0
+        self._last_camera: tuple[tuple[float, ...], Camera] | None = None
         self.window = _open_window(glfw, size)
         try:
             glfw.make_context_current(self.window)
@@ -107,6 +108,13 @@ class Viewer:
         """In the pointer's units, which on a dense screen are not pixels."""
         width, height = self._glfw.get_window_size(self.window)
         return self.orbit.camera((max(width, 1), max(height, 1)))
+
+    def _picture_camera(self, size: tuple[int, int]) -> Camera:
+        orbit = self.orbit
+        setting = (*orbit.target, orbit.distance, orbit.azimuth, orbit.elevation, *size)
+        if self._last_camera is None or self._last_camera[0] != setting:
+            self._last_camera = setting, orbit.camera(size)
+        return self._last_camera[1]
 
     def tick(self) -> None:
         """Answer the user, move time on, and draw."""
@@ -152,7 +160,7 @@ class Viewer:
             high = max(Scale.spanning(stretch.values(), "strain").high, style.scale.high)
             style.scale = Scale(0.0, high)
         self._renderer.update(show.stage, show.stage.parts(frame), style)
-        self._renderer.draw(self.context.screen, self.orbit.camera(size), size)
+        self._renderer.draw(self.context.screen, self._picture_camera(size), size)
 
         zoom = size[0] / max(self._glfw.get_window_size(self.window)[0], 1)
         if self._drag == "cut":

@@ -17,10 +17,11 @@ float sunlight(vec3 place, vec3 normal) {
         return 1.0;
     at.z = min(at.z, 0.9999);
     float sum = 0.0;
-    for (int row = -1; row <= 1; row++)
-        for (int column = -1; column <= 1; column++)
-            sum += textureLod(shadow_map, at + texel * vec3(column, row, 0), 0.0);
-    return sum / 9.0;
+    for (int corner = 0; corner < 4; corner++) {
+        vec2 shift = 1.2 * texel * (vec2(corner & 1, corner >> 1) - 0.5);
+        sum += textureLod(shadow_map, at + vec3(shift, 0.0), 0.0);
+    }
+    return sum / 4.0;
 }
 
 // On the side that the eye sees.
