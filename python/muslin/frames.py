@@ -112,7 +112,7 @@ def _shared(array: _Array, earlier: _Array | None) -> _Array:
 
 
 def _grain(cloth: Cloth) -> Floats:
-    with cloth._open() as (world, _):
+    with cloth._open() as world:
         world.prepare()
         return frozen(_core.read_grain(world.solver, list(world.contents.cloths).index(cloth.id)))
 
