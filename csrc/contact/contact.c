@@ -7,8 +7,11 @@
 #include "contact/untangle.h"
 #include "core/pool.h"
 
-#define LONGEST_NEAR_CONTACT (1.0 / 180)
-// In one outer step, nothing moves past anything else by more faces than this.
+// An outer step lasts while things pass this many faces, within these bounds.
+#define FACES_PASSED 0.5
+#define USUAL_NEAR_CONTACT (1.0 / 180)
+#define LONGEST_WHEN_SLOW (1.0 / 60)
+// However short that makes it, nothing passes more faces than this in one.
 #define MOST_FACES_PASSED 4.0
 #define SHORTEST_FOR_SPEED 2e-5
 
@@ -104,7 +107,8 @@ Status contact_begin_step(Contact *contact) {
     const Sheets *sheets = contact->step.sheets;
     contact->enabled = contact->obstacles.count > 0 || sheets->layers.count > 1 ||
                        (sheets->layers.count == 1 && sheets->layers.at->self_collision);
-    contact->guarded = contact->crushed = contact->crossings = contact->started_crossed = 0;
+    contact->bearing = contact->guarded = contact->crushed = contact->crossings =
+        contact->started_crossed = 0;
     contact->any_moves = false, contact->crowding = 0, contact->obstacle_speed = 0;
     contact->work.touches.count = contact->work.stage_end.count = contact->work.blocks.count = 0;
     for (size_t index = 0; index < contact->obstacles.count; index++) {
@@ -121,16 +125,16 @@ Status contact_begin_step(Contact *contact) {
     return ARRAY_ZEROS(contact->state.force, 2 * contact->obstacles.count);
 }
 
-double contact_longest_step(const Contact *contact) {
+double contact_longest_step(const Contact *contact, double usual) {
     const ContactState *state = &contact->state;
     if (!contact->enabled)
-        return INFINITY;
+        return usual;
+    double crossing = 1 / (envelope_passing_rate(contact) + 1e-9);
+    bool near = state->touching || state->pairs[0].count + state->pairs[1].count > 0;
     double longest =
-        max_double(MOST_FACES_PASSED / (envelope_passing_rate(contact) + 1e-9), SHORTEST_FOR_SPEED);
-    if (state->touching || state->pairs[0].count + state->pairs[1].count > 0)
-        longest = min_double(longest, LONGEST_NEAR_CONTACT);
-    return min_double(longest,
-                      state->caution > 1 ? LONGEST_NEAR_CONTACT / state->caution : INFINITY);
+        clamp_double(FACES_PASSED * crossing, near ? USUAL_NEAR_CONTACT : usual, LONGEST_WHEN_SLOW);
+    longest = min_double(longest, max_double(MOST_FACES_PASSED * crossing, SHORTEST_FOR_SPEED));
+    return state->caution > 1 ? min_double(longest, USUAL_NEAR_CONTACT / state->caution) : longest;
 }
 
 static void place_obstacles(Contact *contact) {
@@ -141,10 +145,14 @@ static void place_obstacles(Contact *contact) {
         for (int when = 0; when < 2; when++) {
             double progress = !obstacle->moves ? 1 : when ? contact->step.to : contact->step.from;
             obstacle->pose[when] = motion_at(&obstacle->motion, progress);
-            obstacle_place(obstacle, progress, obstacle->radius,
-                           when ? contact->to : contact->from);
+            if (when == 0 && obstacle->shape && obstacle->placed && obstacle->placed_at == progress)
+                memcpy(contact->from + obstacle->first_vertex, contact->to + obstacle->first_vertex,
+                       obstacle->shape->index.count * sizeof(Vec));
+            else
+                obstacle_place(obstacle, progress, obstacle->radius,
+                               when ? contact->to : contact->from);
         }
-        obstacle->placed = true;
+        obstacle->placed = true, obstacle->placed_at = contact->step.to;
     }
 }
 

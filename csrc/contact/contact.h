@@ -16,7 +16,8 @@ typedef ARRAY(Pair) Pairs;
 // What a touch carries over to the next outer step.
 typedef struct {
     Pair pair;
-    VecF slip; // how far it is from where static friction holds it; w is its force
+    VecF slip;      // how far it is from where static friction holds it; w is its overlap
+    int32_t colour; // cloth at rest stays still only if its touches keep their order
 } Grip;
 
 // Why a vertex's faces are let through others.
@@ -54,12 +55,14 @@ typedef struct {
     VecF normal, motion, slip;
     float gap, thickness, friction;
     float modulus, area; // their product is its stiffness
-    float force;         // in the outer step before
+    float overlap;       // that the outer step before left it with
     float squeeze;       // the overlap that it cannot get out of, between two colliders
     int32_t obstacle;    // or -1
+    int32_t colour;
     uint8_t arity;
     bool by_vertex; // the pair is a vertex and a face
     bool on_rim, untangles;
+    bool pinched; // its squeeze has been worked out
 } Touch;
 
 typedef ARRAY(Touch) Touches;
@@ -71,9 +74,11 @@ typedef struct {
         preload[BLOCK];
     float anchor[3][BLOCK], pressed[BLOCK];
     float motion[3][BLOCK], impulse[3][BLOCK];
-    int32_t arity;
-    bool with_collider;
-    int32_t first, count; // in the colouring's order
+    float last_gap[BLOCK];
+    int32_t looked, wakes; // the substeps in which it was last looked at and next will be
+    bool open;             // none of its touches has closed yet
+    int32_t arity;         // 4 for cloth on cloth, and 3 or 1 for a collider
+    int32_t first, count;  // in the colouring's order
 } TouchBlock;
 
 // Sixteen vertices, edges or faces of one patch.
@@ -178,12 +183,13 @@ typedef struct {
     bool enabled, laid_out, any_moves;
     bool any_fine;     // whether some cloth's faces are hardly larger than it is thick
     int32_t kinematic; // how many vertices the colliders have
+    int64_t searches;
     double obstacle_speed;
     // Views of the work's arrays, by vertex number. A collider's body is ~ its index.
     Vec *from, *to, *near, *far;
     int32_t *body;
     uint8_t *marks;
-    int64_t guarded, crushed, crossings, started_crossed;
+    int64_t bearing, guarded, crushed, crossings, started_crossed;
     double crowding; // see `pace_learn`
     bool struggled;  // whether the guard needed zones
 } Contact;
@@ -254,7 +260,9 @@ void contact_forget(Contact *contact);
 Status contact_count_obstacles(Contact *contact, size_t count);
 
 Status contact_begin_step(Contact *contact);
-double contact_longest_step(const Contact *contact);
+
+// How long the next outer step may be; `usual` is how long it is where nothing is near.
+double contact_longest_step(const Contact *contact, double usual);
 
 // `expected` is where the cloth would go by inertia.
 Status contact_prepare(Contact *contact, const Vec *expected);

@@ -11,11 +11,11 @@ double envelope_passing_rate(const Contact *contact) {
     Quad low = QUAD(contact->step.velocity[0]), high = low;
     if (contact->obstacles.count)
         low = high = (Quad){0};
-    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++)
-        for (int axis = 0; axis < 4; axis++) {
-            low[axis] = min_float(low[axis], QUAD(contact->step.velocity[vertex])[axis]);
-            high[axis] = max_float(high[axis], QUAD(contact->step.velocity[vertex])[axis]);
-        }
+    // Neighbours move alike, so a sample will do.
+    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex += 3) {
+        Quad velocity = QUAD(contact->step.velocity[vertex]);
+        low = quad_min(low, velocity), high = quad_max(high, velocity);
+    }
     double spacing = INFINITY;
     for (size_t index = 0; index < sheets->layers.count; index++)
         spacing = min_double(spacing, sheets->layers.at[index].spacing);
@@ -30,14 +30,15 @@ static void place_for_search(Contact *contact, bool afresh) {
         Obstacle *obstacle = &contact->obstacles.at[index];
         if (!obstacle->shape || (obstacle->bounded && !obstacle->moves))
             continue;
-        for (size_t own = 0; own < obstacle->shape->index.count; own++)
-            contact->near[obstacle->first_vertex + own] =
-                contact->from[obstacle->first_vertex + own];
-        if (obstacle->bounded && !afresh)
+        memcpy(contact->near + obstacle->first_vertex, contact->from + obstacle->first_vertex,
+               obstacle->shape->index.count * sizeof(Vec));
+        double end = obstacle->moves && step->from + share < 1 - 1e-9 ? step->from + share : 1;
+        if (obstacle->bounded &&
+            (!afresh || (end == obstacle->bounded_to && obstacle->motion.angle == 0)))
             continue;
-        obstacle_place(obstacle, obstacle->moves ? min_double(step->from + share, 1) : 1,
-                       obstacle->radius + obstacle_swerve(obstacle, share), contact->far);
-        obstacle->bounded = false;
+        obstacle_place(obstacle, end, obstacle->radius + obstacle_swerve(obstacle, share),
+                       contact->far);
+        obstacle->bounded = false, obstacle->bounded_to = end;
     }
 }
 

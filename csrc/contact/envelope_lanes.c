@@ -5,6 +5,8 @@
 // A vertex's radius, in face heights.
 #define LEAST_RADIUS 0.04
 #define MOST_RADIUS 0.25
+// Times gravity, how far a vertex at rest is expected to stray all the same.
+#define UNFORESEEN_FALL 6e-6
 // A cone is this much wider than its patch needs, as a cosine and a sine, and at least 25 degrees.
 #define ROOM_COSINE 0.978F
 #define ROOM_SINE 0.208F
@@ -20,7 +22,8 @@ void KERNEL(envelope_expect)(Contact *contact, const Vec *expected) {
     double squared = contact->step.length * contact->step.length;
     for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
         const Layer *layer = vertex_layer(contact, vertex);
-        double stray = (contact->state.drift.at[vertex].w + 0.5 * contact->step.gravity) * squared;
+        double stray =
+            contact->state.drift.at[vertex].w * squared + contact->step.gravity * UNFORESEEN_FALL;
         contact->to[vertex] = expected[vertex];
         contact->to[vertex].w =
             0.55 * layer->thickness + min_double(stray, MOST_RADIUS * layer->spacing);
@@ -73,8 +76,8 @@ INLINE float least_cosine(const Patch *patch, const Vec *from, const Vec *to, Ve
 static uint8_t patch_marks(const Contact *contact, const Patch *patch) {
     uint8_t marks = 0;
     for (int k = 0; k < 3; k++)
-        for (int lane = 0; lane < BLOCK; lane++)
-            marks |= contact->marks[patch->corner[k][lane]];
+        EACH_BIT(lane, patch->distinct[k])
+    marks |= contact->marks[patch->corner[k][lane]];
     return marks;
 }
 
@@ -140,11 +143,12 @@ int32_t KERNEL(envelope_check)(Contact *contact, uint8_t only) {
 static VecF find_cone(const Contact *contact, const Patch *patch) {
     if (!patch->simple || !contact->step.sheets->layers.at[patch->body].self_collision)
         return (VecF){0};
-    const Surface *surface = &contact->step.sheets->surface;
-    int32_t first = (int32_t)(patch - surface->patches.at) * BLOCK;
     Vec sum = {0};
-    for (int lane = 0; lane < patch->count; lane += 3)
-        sum = vec_add(sum, surface_face_normal(surface, contact->to, first + lane));
+    for (int lane = 0; lane < patch->count; lane += 5) {
+        Vec at[3];
+        patch_corners(patch, lane, contact->to, at);
+        sum = vec_add(sum, vec_cross(vec_sub(at[1], at[0]), vec_sub(at[2], at[0])));
+    }
     VecF cone = vec_narrow(vec_unit(sum));
     float square = least_cosine(patch, contact->from, contact->to, cone);
     if (!(square > 0))

@@ -17,7 +17,7 @@ static void consider_patch(const Contact *contact, const Patch *patch, int32_t b
         Doubles3 points[4];
         Doubles pads[4];
         gather_pair(contact->from, &pair, points, pads);
-        Nearest nearest = nearest_points(VERTEX_FACE, points);
+        Nearest nearest = d_nearest(VERTEX_FACE, points);
         double distance = sqrt(d_dot3(nearest.gap, nearest.gap)[0]);
         if (distance > best->distance * (1 + 1e-9))
             continue;

@@ -3,6 +3,8 @@
 #include "contact/sweep_lanes.h"
 #include "core/pool.h"
 
+#include "contact/sieve.h"
+
 enum { VERTICES, EDGES, FACES, PATCH_PAIRS_PER_CHUNK = 64 };
 
 static int count_bits(const uint16_t masks[3]) {
@@ -36,11 +38,18 @@ INLINE void store_boxes(BoxBlock *block, int lane, WideBox box) {
     f_store3(block->high, lane, box.high);
 }
 
-INLINE void name_feature(const Contact *contact, FeatureBlock *block, int lane, int k,
-                         int32_t vertex) {
-    block->vertex[k][lane] = vertex;
-    block->kin[k][lane] = vertex < 0 ? vertex : contact->step.sheets->kin.at[vertex];
-    block->stale |= (uint32_t)(contact->marks[vertex] & STALE) << lane;
+// Appends the feature whose corners are those of a face from `k` on, `count` of them.
+INLINE void add_feature(FeatureBlock *blocks, int place, const FeatureBlock *faces,
+                        const BoxBlock *boxes, const uint32_t stale[3], uint32_t face, int k,
+                        int count) {
+    FeatureBlock *block = &blocks[place / BLOCK];
+    int lane = place % BLOCK;
+    box_set_lane(&block->boxes, lane, box_lane(boxes, face));
+    for (int end = 0; end < count; end++) {
+        block->vertex[end][lane] = faces->vertex[(k + end) % 3][face];
+        block->kin[end][lane] = faces->kin[(k + end) % 3][face];
+    }
+    block->stale |= ((stale[k % 3] | stale[(k + count - 1) % 3]) >> face & 1) << lane;
     block->live |= 1U << lane;
 }
 
@@ -51,7 +60,8 @@ static void open_patches(void *context, int64_t begin, int64_t end) {
         int32_t base, own = work->open_list.at[index];
         const Patch *patch = any_patch(contact, own, &base);
         const int32_t *first = work->open_patches.at[index].first;
-        memset(work->features.at + first[0], 0, (first[3] - first[0]) * sizeof(FeatureBlock));
+        for (int32_t block = first[0]; block < first[3]; block++)
+            work->features.at[block].live = work->features.at[block].stale = 0;
         FeatureBlock *faces = &work->features.at[first[FACES]];
         BoxBlock corners[3], sides[3];
         for (int lane = 0; lane < BLOCK; lane += LANES) {
@@ -64,23 +74,27 @@ static void open_patches(void *context, int64_t begin, int64_t end) {
             }
             store_boxes(&faces->boxes, lane, wide_join(wide_join(boxes[0], boxes[1]), boxes[2]));
         }
+        uint32_t stale[3] = {0};
+        for (int k = 0; k < 3; k++) {
+            for (int lane = 0; lane < BLOCK; lane++)
+                faces->vertex[k][lane] = faces->kin[k][lane] = base + patch->corner[k][lane];
+            for (int lane = 0; lane < BLOCK && base == 0; lane++) {
+                faces->kin[k][lane] = contact->step.sheets->kin.at[patch->corner[k][lane]];
+                stale[k] |= (uint32_t)(contact->marks[patch->corner[k][lane]] & STALE) << lane;
+            }
+        }
+        faces->live = (1U << patch->count) - 1;
+        faces->stale = (stale[0] | stale[1] | stale[2]) & faces->live;
         int vertices = 0, edges = 0;
 #pragma GCC unroll 3
         for (int k = 0; k < 3; k++) {
-            for (int lane = 0; lane < patch->count; lane++)
-                name_feature(contact, faces, lane, k, base + patch->corner[k][lane]);
-            EACH_BIT(lane, patch->owns_corner[k]) {
-                FeatureBlock *block = &work->features.at[first[VERTICES] + vertices / BLOCK];
-                box_set_lane(&block->boxes, vertices % BLOCK, box_lane(&corners[k], lane));
-                name_feature(contact, block, vertices++ % BLOCK, 0, base + patch->corner[k][lane]);
+            EACH_BIT(face, patch->owns_corner[k]) {
+                add_feature(work->features.at + first[VERTICES], vertices++, faces, &corners[k],
+                            stale, face, k, 1);
             }
-            EACH_BIT(lane, patch->owns_side[k]) {
-                FeatureBlock *block = &work->features.at[first[EDGES] + edges / BLOCK];
-                box_set_lane(&block->boxes, edges % BLOCK, box_lane(&sides[k], lane));
-                name_feature(contact, block, edges % BLOCK, 0,
-                             base + patch->corner[(k + 1) % 3][lane]);
-                name_feature(contact, block, edges++ % BLOCK, 1,
-                             base + patch->corner[(k + 2) % 3][lane]);
+            EACH_BIT(face, patch->owns_side[k]) {
+                add_feature(work->features.at + first[EDGES], edges++, faces, &sides[k], stale,
+                            face, k + 1, 2);
             }
         }
     }
@@ -127,9 +141,9 @@ INLINE Match *match_features(PairKind kind, const Contact *contact, int32_t patc
                      whole = ~0U + (later != ~0U);
             EACH_BIT(item, near & (theirs->stale ? ~0U : own->stale)) {
                 Bounds box = bounds_sum(box_lane(&own->boxes, item), offsets[0]);
-                const int32_t kin[2] = {own->kin[0][item], own->kin[1][item]};
+                const int32_t kin[2] = {own->kin[0][item], own->kin[kind][item]};
                 uint32_t wanted = theirs->stale | (theirs->live & -(own->stale >> item & 1));
-                *next = (Match){{own->vertex[0][item], own->vertex[1][item]},
+                *next = (Match){{own->vertex[0][item], own->vertex[kind][item]},
                                 second,
                                 strangers_near(kind, kin, &box, theirs) & wanted &
                                     (later << item | whole)};
@@ -186,13 +200,13 @@ static Status search_chunk(Contact *contact, Chunk *chunk, size_t begin, size_t 
         next = match_features(EDGE_EDGE, contact, patches[0], patches[1], offsets, matches);
         TRY(list_matches(EDGE_EDGE, contact, matches, next, by_edge));
     }
-    const Sheets *fine = contact->any_fine ? contact->step.sheets : NULL;
-    by_vertex->count = keep_close_pairs(VERTEX_FACE, contact->near, contact->far, by_vertex->at,
-                                        by_vertex->count, by_vertex->at, fine);
-    by_edge->count = keep_close_pairs(EDGE_EDGE, contact->near, contact->far, by_edge->at,
-                                      by_edge->count, by_edge->at, fine);
-    for (PairKind kind = 0; kind < PAIR_KINDS; kind++)
-        tidy_pairs(contact->step.sheets, kind, &chunk->pairs[kind]);
+    Sieve sieve = {contact->near, contact->far,
+                   .sheets = contact->any_fine ? contact->step.sheets : NULL};
+    for (PairKind kind = 0; kind < PAIR_KINDS; kind++) {
+        Pairs *found = &chunk->pairs[kind];
+        found->count = KERNEL(sieve_pairs)(&sieve, kind, found->at, found->count, found->at);
+        tidy_pairs(contact->step.sheets, kind, found);
+    }
     return STATUS_OK;
 }
 

@@ -35,8 +35,7 @@ static void push_apart(Contact *contact, const Pair *pair, const Impact *impact,
 
 // `ahead` is the pair's clearance at the end, along the impact's normal.
 static Status mend(Contact *contact, Guard *guard, const Pair *pair, const Impact *impact,
-                   double ahead) {
-    double thickness = pair_thickness(contact, pair);
+                   double ahead, double thickness) {
     bool movable = false;
     for (int k = 0; k < 4; k++)
         movable |= is_free(contact, pair->vertex[k]);
@@ -69,9 +68,15 @@ static Status check_pair(Contact *contact, Guard *guard, PairKind kind, const Pa
         from[k] = contact->from[pair->vertex[k]], to[k] = contact->to[pair->vertex[k]];
     Impact impact;
     // What a zone holds is kept apart by any distance at all.
-    double margin = GUARD_MARGIN * thickness * (guard->round < PUSH_ROUNDS ? 1 : 0.01);
-    if (!impact_find(kind, from, to, core, margin, &impact))
+    double margin = GUARD_MARGIN * (guard->round < PUSH_ROUNDS ? 1 : 0.01);
+    if (!impact_find(kind, from, to, core, margin * thickness, &impact))
         return STATUS_OK;
+    if (contact->body[pair->vertex[0]] == contact->body[pair->vertex[3]]) {
+        double own = own_thickness(contact->step.sheets, pair->vertex, impact.weights);
+        if (own < thickness && !impact_find(kind, from, to, core, margin * own, &impact))
+            return STATUS_OK;
+        thickness = own;
+    }
     if (impact.clearance < COINCIDENT) {
         untangle_suspect(contact, pair);
         return STATUS_OK;
@@ -79,7 +84,7 @@ static Status check_pair(Contact *contact, Guard *guard, PairKind kind, const Pa
     double ahead = -core;
     for (int k = 1; k < 4; k++)
         ahead += impact.weights[k] * vec_dot(vec_sub(to[k], to[0]), impact.normal);
-    return mend(contact, guard, pair, &impact, ahead);
+    return mend(contact, guard, pair, &impact, ahead, thickness);
 }
 
 // A plane is never let through: it simply has the last word on where a vertex is.
@@ -97,7 +102,7 @@ static Status check_plane(Contact *contact, Guard *guard, const Obstacle *plane,
         Pair pair = {{vertex, plane->first_vertex, plane->first_vertex, plane->first_vertex}};
         Impact impact = {{1, 0, 0, 0}, normals[1], height};
         if (guard->round < PUSH_ROUNDS) {
-            TRY(mend(contact, guard, &pair, &impact, later));
+            TRY(mend(contact, guard, &pair, &impact, later, pair_thickness(contact, &pair)));
             continue;
         }
         guard->hits++;

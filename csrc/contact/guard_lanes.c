@@ -1,5 +1,7 @@
 #include "contact/guard.h"
 
+#include "contact/sieve.h"
+
 #include "contact/search.h"
 
 Status KERNEL(guard_suspects)(Contact *contact, Chunk *chunk, size_t begin, size_t end, int kind) {
@@ -15,10 +17,7 @@ Status KERNEL(guard_suspects)(Contact *contact, Chunk *chunk, size_t begin, size
         }
         pairs = kept->at;
     }
-    kept->count =
-        (kind & 1) == VERTEX_FACE
-            ? keep_close_pairs(VERTEX_FACE, contact->from, contact->to, pairs, count, kept->at,
-                               NULL)
-            : keep_close_pairs(EDGE_EDGE, contact->from, contact->to, pairs, count, kept->at, NULL);
+    Sieve sieve = {.from = contact->from, .to = contact->to};
+    kept->count = KERNEL(sieve_pairs)(&sieve, kind & 1, pairs, count, kept->at);
     return STATUS_OK;
 }

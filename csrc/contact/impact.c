@@ -9,11 +9,11 @@ bool impact_find(PairKind kind, const Vec from[4], const Vec to[4], double core,
     for (int k = 0; k < 4; k++)
         points[k] = d_all3(vec_sub(from[k], from[0])), end[k] = d_all3(vec_sub(to[k], to[0]));
     for (int advance = 0;; advance++) {
-        Nearest nearest = nearest_points(kind, points);
+        Nearest nearest = d_nearest(kind, points);
         Doubles3 normal = d_unit(nearest.gap);
         double clearance = sqrt(d_dot3(nearest.gap, nearest.gap)[0]) - core;
-        double now = separation(kind, points, pads, normal)[0] - core;
-        double last = separation(kind, end, pads, normal)[0] - core;
+        double now = d_separation(kind, points, pads, normal)[0] - core;
+        double last = d_separation(kind, end, pads, normal)[0] - core;
         if (advance == 0)
             impact->clearance = clearance, margin = min_double(margin, 0.9 * clearance);
         if (now > 0 && last > margin)

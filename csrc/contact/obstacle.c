@@ -44,14 +44,20 @@ static Vec given_vertex(const Obstacle *obstacle, int when, size_t given) {
 }
 
 void obstacle_place(const Obstacle *obstacle, double progress, double pad, Vec *positions) {
-    Pose pose = motion_at(&obstacle->motion, progress);
-    for (size_t given = 0; obstacle->shape && given < obstacle->shape->index.count; given++) {
-        Vec local = given_vertex(obstacle, 1, given);
-        if (progress != 1)
-            local = vec_lerp(given_vertex(obstacle, 0, given), local, progress);
-        Vec *place = &positions[obstacle->first_vertex + obstacle->shape->index.at[given]];
-        *place = pose_apply(&pose, local);
-        place->w = pad;
+    static const Pose unmoved = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    const Pose pose = motion_at(&obstacle->motion, progress);
+    bool posed = false;
+    for (int k = 0; k < 3; k++)
+        posed |= vec_square(vec_sub(pose.row[k], unmoved.row[k])) > 0 || pose.row[k].w != 0;
+    // Counting back from the end is exact there.
+    const double *end = obstacle->vertices[1], *start = obstacle->vertices[0], back = 1 - progress;
+    const int32_t *index = obstacle->shape ? obstacle->shape->index.at : NULL;
+    size_t count = index ? obstacle->shape->index.count : 0;
+    positions += obstacle->first_vertex;
+    for (size_t given = 0; given < count; given++) {
+        Vec place = vec_lerp(vec_load(end + 3 * given), vec_load(start + 3 * given), back);
+        place = posed ? pose_apply(&pose, place) : place;
+        positions[index[given]] = (Vec){place.x, place.y, place.z, pad};
     }
 }
 

@@ -20,7 +20,8 @@ void shape_free(Shape *shape);
 typedef struct {
     Bounds box;
     VecF travel;
-    Vec origin; // the box is measured from here
+    Vec origin;     // the box is measured from here
+    int64_t search; // the one that it was made for
 } PatchSweep;
 
 typedef struct {
@@ -32,8 +33,9 @@ typedef struct {
     double radius, friction;
     bool moves;
     // Kept by contact.
-    bool placed, bounded; // whether its positions and boxes are known, if it does not move
-    int32_t first_vertex; // negative, as all the colliders' vertices are
+    bool placed, bounded;         // whether its positions and boxes are known, if it does not move
+    double placed_at, bounded_to; // the shares of the step that those reach
+    int32_t first_vertex;         // negative, as all the colliders' vertices are
     int32_t first_patch;
     Pose pose[2]; // at the start and the end of the outer step
     Vec origin;   // its tree is measured from here

@@ -10,23 +10,36 @@ typedef struct {
     VecF travel; // of the observer
 } Bounding;
 
+static void sweep_patch(Contact *contact, int32_t index) {
+    int32_t base;
+    const Patch *patch = any_patch(contact, index, &base);
+    PatchSweep sweep = {.origin = contact->near[base + patch->corner[0][0]],
+                        .search = contact->searches};
+    sweep.travel = vec_narrow(vec_sub(contact->far[base + patch->corner[0][0]], sweep.origin));
+    const Vec *near = contact->near + base, *far = contact->far + base;
+    WideQuad start = {sweep.origin.x, sweep.origin.y, sweep.origin.z, 0},
+             end = start + WIDEN(QUAD(sweep.travel));
+    Quad low = {0}, high = {0};
+    uint64_t corners = patch->distinct[0] | (uint64_t)patch->distinct[1] << BLOCK |
+                       (uint64_t)patch->distinct[2] << 2 * BLOCK;
+    for (; corners; corners &= corners - 1) {
+        unsigned slot = (unsigned)__builtin_ctzll(corners);
+        int32_t vertex = patch->corner[slot / BLOCK][slot % BLOCK];
+        Quad before = NARROW(WIDE_QUAD(near[vertex]) - start),
+             after = NARROW(WIDE_QUAD(far[vertex]) - end);
+        low = quad_min(low, quad_min(before, after) - after[3]);
+        high = quad_max(high, quad_max(before, after) + after[3]);
+    }
+    sweep.box = (Bounds){{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
+    contact->work.sweeps.at[index] = sweep;
+}
+
 static void bound_patches(void *context, int64_t begin, int64_t end) {
     const Bounding *job = context;
     Contact *contact = job->contact;
     for (int32_t index = job->first + (int32_t)begin; index < job->first + end; index++) {
-        int32_t base;
-        const Patch *patch = any_patch(contact, index, &base);
-        PatchSweep *sweep = &contact->work.sweeps.at[index];
-        sweep->origin = contact->near[base + patch->corner[0][0]];
-        sweep->travel =
-            vec_narrow(vec_sub(contact->far[base + patch->corner[0][0]], sweep->origin));
-        WideBox all = corner_boxes(contact, patch, base, sweep, 0, 0);
-        for (int lane = 0; lane < BLOCK; lane += LANES)
-            for (int k = lane == 0; k < 3; k++)
-                all = wide_join(all, corner_boxes(contact, patch, base, sweep, k, lane));
-        sweep->box = EMPTY_BOUNDS;
-        for (uint32_t lane = 0; lane < LANES; lane++)
-            sweep->box = bounds_join(sweep->box, wide_lane(&all, lane));
+        const PatchSweep *sweep = &contact->work.sweeps.at[index];
+        sweep_patch(contact, index);
         VecF travel;
         QUAD(travel) = QUAD(sweep->travel) - QUAD(job->travel);
         contact->work.boxes.at[index] = sweep_seen_from(sweep->box, sweep, job->origin, travel);
@@ -119,13 +132,19 @@ static Status search_obstacle(Contact *contact, const Obstacle *obstacle) {
         BoxQuery query;
         box_query_begin(&query, &obstacle->tree, &obstacle->shape->hierarchy,
                         sweep_seen_from(sweep->box, sweep, obstacle->origin, sweep->travel));
-        for (int32_t other; (other = box_query_next(&query)) >= 0;)
-            TRY(note_if_near(contact, patch, obstacle->first_patch + other));
+        for (int32_t other; (other = box_query_next(&query)) >= 0;) {
+            other += obstacle->first_patch;
+            // The tree covers the whole window, but a sweep must begin where the cloth's does.
+            if (obstacle->moves && contact->work.sweeps.at[other].search != contact->searches)
+                sweep_patch(contact, other);
+            TRY(note_if_near(contact, patch, other));
+        }
     }
     return STATUS_OK;
 }
 
 Status KERNEL(search_patches)(Contact *contact) {
+    contact->searches++;
     int32_t middle =
         contact->step.sheets->surface.patches.at[cloth_patches(contact) / 2].corner[0][0];
     Bounding job = {contact, 0, contact->near[middle],

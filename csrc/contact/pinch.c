@@ -4,7 +4,7 @@
 
 // An overlap of less than this share of the thickness is the solver's noise.
 #define LEAST_SQUEEZE 0.004F
-enum { MOST_LAYERS = 16, BALANCE_ROUNDS = 200, SAMPLES_ALONG = 8 };
+enum { MOST_LAYERS = 16, BALANCE_ROUNDS = 80, SAMPLES_ALONG = 8 };
 
 static bool is_closed(const Touch *touch) {
     return !touch->untangles && touch->gap < 0.05F * touch->thickness;
@@ -32,23 +32,41 @@ static int pushed_corner(const Contact *contact, const Touch *touch, uint8_t mar
     return -1;
 }
 
-// Passes a push on from each layer to the next.
+// Passes a push on from each layer to the next, by the touches in `sequence`.
 static void spread(Contact *contact, uint8_t mark, VecF *pushes) {
-    const Touches *touches = &contact->work.touches;
+    const ContactWork *work = &contact->work;
     bool grew = true;
     for (int layer = 0; layer < MOST_LAYERS && grew; layer++) {
         grew = false;
-        for (size_t index = 0; index < touches->count; index++) {
-            const Touch *touch = &touches->at[index];
-            int k = touch->obstacle < 0 && is_closed(touch)
-                        ? pushed_corner(contact, touch, mark, pushes)
-                        : -1;
+        for (size_t next = 0; next < work->sequence.count; next++) {
+            const Touch *touch = &work->touches.at[work->sequence.at[next]];
+            int k = pushed_corner(contact, touch, mark, pushes);
             for (int other = 0; k >= 0 && other < touch->arity; other++)
                 grew |= !(contact->marks[touch->vertex[other]] & mark);
             if (k >= 0)
                 mark_touch(contact, touch, mark, vec_widen(pushes[touch->vertex[k]]), pushes);
         }
     }
+}
+
+// Lists the closed touches of cloth on cloth, and tells whether colliders push in opposite ways.
+static Status list_layers(Contact *contact, bool *opposed) {
+    ContactWork *work = &contact->work;
+    Quad low = {1, 1, 1, 0}, high = -low;
+    work->sequence.count = 0;
+    for (size_t index = 0; index < work->touches.count; index++) {
+        const Touch *touch = &work->touches.at[index];
+        if (!is_closed(touch))
+            continue;
+        Quad push = QUAD(touch->normal) * copysignf(1, touch->weight[0]);
+        if (touch->obstacle < 0)
+            TRY(ARRAY_PUSH(work->sequence, (int32_t)index));
+        else
+            low = quad_min(low, push), high = quad_max(high, push);
+    }
+    Quad least = quad_min(low * high, (Quad){0});
+    *opposed = low[0] <= high[0] && least[0] + least[1] + least[2] < -0.5F;
+    return STATUS_OK;
 }
 
 // Marks the vertices that a collider presses on and another holds from behind.
@@ -136,9 +154,9 @@ static Status measure_pressed_areas(Contact *contact) {
     const Surface *surface = &contact->step.sheets->surface;
     TRY(ARRAY_COPY(work->shares, contact->step.sheets->area));
     TRY(ARRAY_FILL(work->jaws, 2 * cloth_vertices(contact), 0xFF));
-    for (size_t index = 0; index < work->touches.count; index++) {
-        const Touch *touch = &work->touches.at[index];
-        if (touch->obstacle < 0 || !is_closed(touch) ||
+    for (size_t next = 0; next < work->sequence.count; next++) {
+        const Touch *touch = &work->touches.at[work->sequence.at[next]];
+        if (touch->obstacle < 0 || touch->gap > touch->thickness ||
             !obstacle_is_mesh(&contact->obstacles.at[touch->obstacle]))
             continue;
         for (int k = 0; k < touch->arity; k++) {
@@ -148,7 +166,7 @@ static Status measure_pressed_areas(Contact *contact) {
     }
     for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
         const int32_t *jaws = work->jaws.at + 2 * (size_t)vertex;
-        if (!(contact->marks[vertex] & PINCHED) || jaws[0] < 0)
+        if (jaws[0] < 0)
             continue;
         double pressed = 0, whole = 0;
         EACH_FAN_SLOT(slot, surface, vertex) {
@@ -208,13 +226,28 @@ static float balance_once(Contact *contact, VecF *moves, VecF *forces) {
     return largest;
 }
 
+static void balance(Contact *contact) {
+    ContactWork *work = &contact->work;
+    for (int round = 0; round < BALANCE_ROUNDS; round++)
+        if (balance_once(contact, work->sums[1].at, work->sums[2].at) < 2e-4F)
+            break;
+    for (size_t next = 0; next < work->sequence.count; next++) {
+        Touch *touch = &work->touches.at[work->sequence.at[next]];
+        float overlap = overlap_after(touch, work->sums[1].at);
+        touch->squeeze = overlap > LEAST_SQUEEZE * touch->thickness ? overlap : 0;
+        touch->pinched = true;
+    }
+}
+
 Status pinch_find(Contact *contact) {
     ContactWork *work = &contact->work;
     if (contact->obstacles.count == 0)
         return STATUS_OK;
     for (int which = 1; which < 3; which++)
         TRY(ARRAY_RESIZE(work->sums[which], cloth_vertices(contact)));
-    if (!mark_pinched(contact))
+    bool opposed = false;
+    TRY(list_layers(contact, &opposed));
+    if (!opposed || !mark_pinched(contact))
         return STATUS_OK;
     work->sequence.count = 0;
     for (size_t index = 0; index < work->touches.count; index++) {
@@ -226,16 +259,15 @@ Status pinch_find(Contact *contact) {
             TRY(ARRAY_PUSH(work->sequence, (int32_t)index));
     }
     TRY(measure_pressed_areas(contact));
-    TRY(touches_share_area(contact, work->shares.at));
     for (int which = 1; which < 3; which++)
         TRY(ARRAY_ZEROS(work->sums[which], cloth_vertices(contact)));
-    for (int round = 0; round < BALANCE_ROUNDS; round++)
-        if (balance_once(contact, work->sums[1].at, work->sums[2].at) < 1e-4F)
-            break;
+    // The area is shared among the touches that press, which only the balance shows.
+    for (int pass = 0; pass < 3; pass++) {
+        TRY(touches_share_area(contact, work->shares.at));
+        balance(contact);
+    }
     for (size_t next = 0; next < work->sequence.count; next++) {
-        Touch *touch = &work->touches.at[work->sequence.at[next]];
-        float overlap = overlap_after(touch, work->sums[1].at);
-        touch->squeeze = overlap > LEAST_SQUEEZE * touch->thickness ? overlap : 0;
+        const Touch *touch = &work->touches.at[work->sequence.at[next]];
         contact->crushed += touch->squeeze > 0.9F * touch->thickness;
     }
     return STATUS_OK;

@@ -11,6 +11,12 @@
 
 // Colliders come last, and of those the vertices, since what is relaxed last holds exactly.
 enum { GROUPS = 3 };
+static const int32_t ARITIES[GROUPS] = {4, 3, 1};
+
+// Open touches are kept apart from the rest, since they seldom need relaxing.
+static bool is_open(const Touch *touch) {
+    return touch->gap > 0.1F * touch->thickness && touch->squeeze == 0;
+}
 
 static int touch_group(const Touch *touch) {
     return touch->obstacle < 0 ? 0 : touch->arity > 1 ? 1 : 2;
@@ -23,20 +29,24 @@ Status response_arrange(Contact *contact) {
     work->stage_end.count = work->blocks.count = 0;
     if (count == 0)
         return STATUS_OK;
-    TRY(colouring_assign(colouring, work->touches.at->vertex, sizeof(Touch) / sizeof(int32_t), 4,
-                         count, cloth_vertices(contact)));
+    TRY(colouring_assign(colouring, work->touches.at->vertex, sizeof(Touch) / sizeof(int32_t),
+                         count, cloth_vertices(contact), &work->touches.at->colour));
     int32_t colours = colour_count(colouring);
-    for (int32_t index = 0; index < count; index++)
-        colouring->colour.at[index] += colours * touch_group(&work->touches.at[index]);
-    TRY(colouring_sort(colouring, GROUPS * colours));
-    TRY(ARRAY_RESERVE(work->blocks, blocks_for(count) + GROUPS * colours));
+    for (int32_t index = 0; index < count; index++) {
+        work->touches.at[index].colour = colouring->colour.at[index];
+        const Touch *touch = &work->touches.at[index];
+        colouring->colour.at[index] =
+            2 * (touch->colour + colours * touch_group(touch)) + is_open(touch);
+    }
+    TRY(colouring_sort(colouring, 2 * GROUPS * colours));
+    TRY(ARRAY_RESERVE(work->blocks, blocks_for(count) + 2 * GROUPS * colours));
     for (int32_t stage = 0; stage < GROUPS * colours; stage++) {
-        int32_t end = colouring->first.at[stage + 1];
-        for (int32_t first = colouring->first.at[stage]; first < end; first += BLOCK) {
+        int32_t end = colouring->first.at[2 * stage + 2];
+        for (int32_t first = colouring->first.at[2 * stage]; first < end; first += BLOCK) {
             TouchBlock *block = &work->blocks.at[blocks++];
             block->first = first, block->count = min_int(BLOCK, end - first);
         }
-        if (colouring->first.at[stage] < end)
+        if (colouring->first.at[2 * stage] < end)
             TRY(ARRAY_PUSH(work->stage_end, blocks));
     }
     work->blocks.count = (size_t)blocks;
@@ -73,10 +83,8 @@ static void pack_touch(const Contact *contact, const Touch *touch, TouchBlock *b
     if (touch->untangles)
         stiffness = (float)UNTANGLING / (mobility * reach);
     float gap = touch->gap + touch->squeeze;
-    // Under a steady load it overlaps by its compliance, and by what one relaxation leaves.
-    float steady =
-        touch->force * (1 / stiffness + (touch->obstacle < 0 ? 1 * mobility * squared : 0));
-    float excess = max_float(-gap - steady, 0);
+    // Overlap that the last substep already pushed against is not new, and goes on being so.
+    float excess = max_float(-gap - touch->overlap, 0);
     float recovered = min_float(touch->untangles ? excess : 0.5F * excess, reach);
     block->gap[lane] = gap + excess - recovered, block->forgiven[lane] = recovered;
     block->gain[lane] = stiffness * squared / (stiffness * squared * mobility + 1);
@@ -86,7 +94,7 @@ static void pack_touch(const Contact *contact, const Touch *touch, TouchBlock *b
     store_vector(block->normal, lane, touch->normal);
     store_vector(block->motion, lane, touch->motion);
     store_vector(block->anchor, lane, (VecF){-touch->slip.x, -touch->slip.y, -touch->slip.z, 0});
-    block->arity = max_int(block->arity, touch->arity);
+    block->last_gap[lane] = gap, block->open &= is_open(touch);
 }
 
 typedef struct {
@@ -99,10 +107,11 @@ static void pack_blocks(void *context, int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; index++) {
         TouchBlock *block = &job->contact->work.blocks.at[index];
         memset(block, 0, offsetof(TouchBlock, first));
+        block->open = true;
         for (int lane = 0; lane < block->count; lane++)
             pack_touch(job->contact, lane_touch(job->contact, block, lane), block, lane,
                        job->squared);
-        block->with_collider = lane_touch(job->contact, block, 0)->obstacle >= 0;
+        block->arity = ARITIES[touch_group(lane_touch(job->contact, block, 0))];
         for (int lane = block->count; lane < BLOCK; lane++) {
             block->mobility[lane] = 1;
             for (int k = 0; k < 4; k++)
@@ -116,57 +125,56 @@ void response_begin(Contact *contact, double substep) {
     pool_run(contact->step.threads, pack_blocks, &job, (int64_t)contact->work.blocks.count, 32);
 }
 
-void response_note_pushes(const Contact *contact, const int32_t *piece, bool *held) {
-    for (size_t index = 0; index < contact->work.blocks.count; index++) {
-        const TouchBlock *block = &contact->work.blocks.at[index];
-        for (int lane = 0; lane < block->count; lane++)
-            for (int k = 0; k < block->arity && block->pressed[lane] + block->preload[lane] > 0;
-                 k++)
-                held[piece[block->vertex[k][lane]]] = true;
-    }
-}
-
 static void add_impulse(Contact *contact, const Touch *touch, Vec impulse) {
     strike_obstacle(contact, contact->state.force.at, touch->obstacle, touch_point(contact, touch),
                     vec_scale(impulse, touch->weight[0] > 0 ? -1 : 1));
 }
 
-Status response_commit(Contact *contact, double substep) {
-    ContactState *state = &contact->state;
+// Returns the touch's mean force.
+static double keep_grip(Contact *contact, const TouchBlock *block, int lane, double substep) {
+    const Touch *touch = lane_touch(contact, block, lane);
     double length = contact->step.length;
-    state->grips.count = 0;
-    int32_t layered = 0;
-    TRY(ARRAY_RESIZE(contact->work.shares, contact->work.touches.count));
-    TRY(ARRAY_RESERVE(state->grips, contact->work.touches.count));
-    for (size_t index = 0; index < contact->work.blocks.count; index++) {
-        const TouchBlock *block = &contact->work.blocks.at[index];
-        for (int lane = 0; lane < block->count; lane++) {
-            if (block->pressed[lane] + block->preload[lane] == 0)
-                continue;
-            const Touch *touch = lane_touch(contact, block, lane);
-            Vec slid =
-                vec_sub(vec_scale(vec_widen(touch->motion), -1), load_vector(block->anchor, lane));
-            for (int k = 0; k < touch->arity; k++)
-                slid = vec_add_scaled(
-                    slid, vec_sub(contact->to[touch->vertex[k]], contact->from[touch->vertex[k]]),
-                    touch->weight[k]);
-            VecF slip = vec_narrow(slid);
-            slip.w = touch->untangles ? 0 : block->pressed[lane] / (float)(substep * length);
-            state->grips.at[state->grips.count++] = (Grip){touch->pair, slip};
-            if (!block->with_collider)
-                contact->work.shares.at[layered++] =
-                    slip.w * block->mobility[lane] / touch->thickness;
-            else
-                add_impulse(
-                    contact, touch,
+    Vec moved = vec_scale(vec_widen(touch->motion), -1);
+    for (int k = 0; k < touch->arity; k++)
+        moved = vec_add_scaled(
+            moved, vec_sub(contact->to[touch->vertex[k]], contact->from[touch->vertex[k]]),
+            touch->weight[k]);
+    double overlap = -block->gap[lane] - vec_dot(moved, vec_widen(touch->normal));
+    bool pushed = block->pressed[lane] + block->preload[lane] > 0;
+    if (!pushed && overlap <= 0)
+        return 0;
+    VecF slip = vec_narrow(vec_sub(moved, load_vector(block->anchor, lane)));
+    slip.w = touch->untangles ? 0 : (float)max_double(overlap, 0);
+    contact->state.grips.at[contact->state.grips.count++] =
+        (Grip){touch->pair, slip, touch->colour};
+    contact->bearing += pushed;
+    if (pushed && touch->obstacle >= 0)
+        add_impulse(contact, touch,
                     vec_add_scaled(vec_scale(load_vector(block->impulse, lane), 1 / substep),
                                    vec_widen(touch->normal),
                                    block->preload[lane] * length / (substep * substep)));
+    return touch->untangles ? 0 : block->pressed[lane] / (substep * length);
+}
+
+Status response_commit(Contact *contact, double substep) {
+    ContactState *state = &contact->state;
+    ContactWork *work = &contact->work;
+    state->grips.count = 0, contact->bearing = 0;
+    TRY(ARRAY_RESERVE(state->grips, work->touches.count));
+    TRY(ARRAY_RESIZE(work->shares, work->touches.count));
+    int32_t layered = 0;
+    for (size_t index = 0; index < work->blocks.count; index++)
+        for (int lane = 0; lane < work->blocks.at[index].count && !work->blocks.at[index].open;
+             lane++) {
+            const TouchBlock *block = &work->blocks.at[index];
+            double force = keep_grip(contact, block, lane, substep);
+            if (force > 0 && block->arity == 4)
+                work->shares.at[layered++] = (float)force * block->mobility[lane] /
+                                             lane_touch(contact, block, lane)->thickness;
         }
-    }
-    contact->crowding = layered ? rough_quantile(contact->work.shares.at, layered, 0.9) : 0;
+    contact->crowding = layered ? rough_quantile(work->shares.at, layered, 0.9) : 0;
     for (size_t index = 0; index < state->force.count; index++)
-        state->force.at[index] = vec_add(state->force.at[index], contact->work.blows.at[index]);
-    state->age += length;
+        state->force.at[index] = vec_add(state->force.at[index], work->blows.at[index]);
+    state->age += contact->step.length;
     return STATUS_OK;
 }

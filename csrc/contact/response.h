@@ -12,10 +12,8 @@ Status response_arrange(Contact *contact);
 void response_begin(Contact *contact, double substep);
 
 // `shift` is each vertex's displacement in a frame that has moved by `fall`; w is its inverse mass.
-DECLARE_KERNEL(void, response_relax, Contact *contact, VecF *shift, Vec fall, float progress);
-
-// Sets `held` for each piece that a touch has pushed on.
-void response_note_pushes(const Contact *contact, const int32_t *piece, bool *held);
+DECLARE_KERNEL(void, response_relax, Contact *contact, VecF *shift, Vec fall, int32_t substep,
+               int32_t substeps);
 
 // Keeps the grips for the next outer step, and adds the impulses to the colliders' `force`.
 Status response_commit(Contact *contact, double substep);

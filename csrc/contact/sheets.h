@@ -20,7 +20,7 @@ typedef struct {
     ARRAY(VecF) home;
     // Vertices that meet at a seam or a tear share this number, and their faces are neighbours.
     ARRAY(int32_t) kin;
-    // Sorted pairs of kin, the lesser in the high half, that a stitch makes neighbours.
+    // Sorted pairs of kin, the lesser in the high half, that a stitch or a sliver makes neighbours.
     ARRAY(uint64_t) sewn;
     ARRAY(bool) on_seam; // whether a vertex's kin is in any of those pairs
     // The patches that share a vertex with each patch.

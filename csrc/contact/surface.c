@@ -133,11 +133,14 @@ static void join_side(Surface *surface, int32_t side, bool may_join) {
 
 static void own_corner(Surface *surface, int32_t vertex) {
     uint16_t first = UINT16_MAX;
+    const Patch *last = NULL;
     EACH_FAN_SLOT(corner, surface, vertex) {
-        uint16_t *owns = &surface->patches.at[slot_patch(*corner)].owns_corner[*corner & 3];
+        Patch *patch = &surface->patches.at[slot_patch(*corner)];
+        uint16_t *owns = &patch->owns_corner[*corner & 3];
         uint16_t bit = (uint16_t)(1U << slot_lane(*corner));
         *owns = (*owns & ~bit) | (bit & first);
-        first = 0;
+        patch->distinct[*corner & 3] |= patch != last ? bit : 0;
+        first = 0, last = patch;
     }
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     int32_t across[3][BLOCK];
     // One bit a lane. Each vertex and each edge has one owner, so that it is tested once.
     uint16_t owns_corner[3], owns_side[3];
+    uint16_t distinct[3]; // corners that between them have each of its vertices
     int32_t count, body;
     // In one piece, with no notch, slit or junction: it cannot overlap itself without folding.
     bool simple;

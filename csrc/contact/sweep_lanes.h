@@ -17,11 +17,6 @@ INLINE WideBox wide_join(WideBox a, WideBox b) {
     return (WideBox){f_min3(a.low, b.low), f_max3(a.high, b.high)};
 }
 
-INLINE Bounds wide_lane(const WideBox *box, uint32_t lane) {
-    return (Bounds){{box->low.x[lane], box->low.y[lane], box->low.z[lane]},
-                    {box->high.x[lane], box->high.y[lane], box->high.z[lane]}};
-}
-
 INLINE WideBox corner_boxes(const Contact *contact, const Patch *patch, int32_t base,
                             const PatchSweep *sweep, int k, int lane) {
     Vec start = vec(sweep->origin.x, sweep->origin.y, sweep->origin.z);

@@ -109,7 +109,9 @@ static void add_rolling(const Contact *contact, Touch *touch) {
                                   touch->weight[0] > 0 ? obstacle->radius : -obstacle->radius));
 }
 
-static bool presses(const Touch *touch) { return touch->gap < 0.02F * touch->thickness; }
+static bool presses(const Touch *touch) {
+    return touch->pinched ? touch->squeeze > 0 : touch->gap < 0.02F * touch->thickness;
+}
 
 // The total weight of the touches that press on the same side of a vertex as this one.
 // The first touch at a vertex says which side is which.

@@ -26,7 +26,8 @@ INLINE bool pair_exempt(const Contact *contact, const Pair *pair) {
 INLINE bool touch_make(const Contact *contact, Touch *touch, const Pair *pair,
                        const double weights[4], Vec normal, double distance) {
     const Obstacle *obstacle = pair_obstacle(contact, pair);
-    *touch = (Touch){*pair, {-1, -1, -1, -1}, .normal = vec_narrow(normal), .obstacle = -1};
+    *touch = (Touch){
+        *pair, {-1, -1, -1, -1}, .normal = vec_narrow(normal), .obstacle = -1, .colour = -1};
     Vec motion = {0};
     bool moves = false;
     for (int k = 0; k < 4; k++) {
@@ -69,14 +70,14 @@ INLINE uint32_t grip_hash(const Pair *pair, size_t buckets) {
     return (uint32_t)((uint64_t)mixed * buckets >> 32);
 }
 
-// Takes over the slip and the force of the same pair in the outer step before.
+// Takes over the grip of the same pair in the outer step before.
 INLINE void touch_recall(const Contact *contact, Touch *touch) {
     const ContactWork *work = &contact->work;
     int32_t index = work->heads.at[grip_hash(&touch->pair, work->heads.count)];
     for (; index >= 0; index = work->links.at[index]) {
         const Grip *grip = &contact->state.grips.at[index];
         if (memcmp(&grip->pair, &touch->pair, sizeof(Pair)) == 0) {
-            touch->slip = grip->slip, touch->force = grip->slip.w;
+            touch->slip = grip->slip, touch->overlap = grip->slip.w, touch->colour = grip->colour;
             return;
         }
     }

@@ -1,5 +1,7 @@
 #include "contact/touches.h"
 
+#include "contact/sieve.h"
+
 INLINE Doubles3 weighted(const Doubles weights[4], const Doubles3 points[4]) {
     Doubles3 sum = {0};
 #pragma GCC unroll 3
@@ -20,27 +22,36 @@ typedef struct {
 // meet: its nearest points now may be on rims, whose normals would trip cloth that only slides.
 INLINE Meeting foresee(PairKind kind, const Doubles3 start[4], const Doubles3 end[4],
                        Doubles thickness) {
-    Nearest now = nearest_points(kind, start);
+    Nearest now = d_nearest(kind, start);
     Doubles distance = d_sqrt(d_dot3(now.gap, now.gap));
     Doubles3 plane = d_unit(pair_normal(kind, start));
     Doubles height = d_dot3(plane, d_sub3(start[0], start[3]));
     Doubles later = d_dot3(d_unit(pair_normal(kind, end)), d_sub3(end[0], end[3]));
     later = d_select((Longs)(height < 0.0), -later, later), height = d_abs(height);
     Doubles level = 0.75 * d_min(thickness, height);
+    // Rims that pass each other are held where they come closest, or first come too close.
+    Doubles3 travel = d_sub3(weighted(now.weight, end), now.gap);
+    Doubles speed = d_dot3(travel, travel) + 1e-300, passing = -d_dot3(now.gap, travel) / speed;
+    Doubles near = 0.75 * d_min(thickness, distance);
+    passing -=
+        d_sqrt(d_max(passing * passing - (distance * distance - near * near) / speed, d_all(0)));
+    passing = d_select(now.inside, d_all(1), d_max(d_min(passing, d_all(1)), d_all(0)));
     Doubles when =
-        d_select((Longs)(later < level), (height - level) / (height - later + 1e-300), d_all(1));
+        d_select((Longs)(later < level), (height - level) / (height - later + 1e-300), passing);
     Doubles3 points[4];
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
         points[k] = d_add_scaled3(start[k], d_sub3(end[k], start[k]), when);
-    Nearest then = nearest_points(kind, points);
+    Nearest then = d_nearest(kind, points);
     Longs ahead = then.inside & (Longs)(height > 0.25 * thickness) &
                   ~(now.inside & (Longs)(distance < 1.5 * thickness));
+    Longs inside = now.inside | ahead;
+    ahead |= ~now.inside & ~(Longs)(later < level);
     Meeting meeting = {.flat = (Longs)(d_dot3(plane, plane) > 0.5)};
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
         meeting.nearest.weight[k] = d_select(ahead, then.weight[k], now.weight[k]);
-    meeting.nearest.inside = now.inside | ahead;
+    meeting.nearest.inside = inside;
     meeting.normal = d_select3((Longs)(distance < COINCIDENT), plane,
                                d_unit(d_select3(ahead, then.gap, now.gap)));
     meeting.distance = d_max(d_dot3(meeting.normal, weighted(meeting.nearest.weight, start)),
@@ -64,7 +75,7 @@ INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pa
     TRY(ARRAY_RESERVE(*touches, pairs->count));
     for (size_t first = 0; first < pairs->count; first += DOUBLE_LANES) {
         Pair spare[DOUBLE_LANES];
-        const Pair *own = whole_vector(pairs->at, first, pairs->count, spare);
+        const Pair *own = whole_vector(pairs->at, first, pairs->count, DOUBLE_LANES, spare);
         Doubles3 start[4], end[4];
         Doubles pads[4], thickness;
         gather_pair(contact->from, own, start, pads);
@@ -77,7 +88,7 @@ INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pa
         // An edge's end is a vertex, and has pairs of its own.
         Longs wanted = (Longs)(meeting.closest < reach);
         wanted &= kind == VERTEX_FACE ? wanted : meeting.nearest.inside;
-        EACH_BIT(lane, d_bits(wanted) & live_lanes(first, pairs->count)) {
+        EACH_BIT(lane, d_bits(wanted) & live_lanes(first, pairs->count, DOUBLE_LANES)) {
             const Pair *pair = &own[lane];
             const Doubles *all = meeting.nearest.weight;
             double weights[4] = {all[0][lane], all[1][lane], all[2][lane], all[3][lane]};
@@ -102,9 +113,9 @@ INLINE Status touches_of_kind(PairKind kind, Contact *contact, Chunk *chunk, siz
                               size_t end) {
     Pairs *close = &chunk->pairs[kind];
     TRY(ARRAY_RESERVE(*close, end - begin));
-    close->count =
-        keep_close_pairs(kind, contact->from, contact->to, contact->state.pairs[kind].at + begin,
-                         end - begin, close->at, NULL);
+    Sieve sieve = {contact->from, contact->to, .only_crosswise = true};
+    close->count = KERNEL(sieve_pairs)(&sieve, kind, contact->state.pairs[kind].at + begin,
+                                       end - begin, close->at);
     return add_touches(kind, contact, close, &chunk->touches);
 }
 

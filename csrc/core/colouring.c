@@ -2,36 +2,38 @@
 
 #include "core/vec.h"
 
+// Takes the first of the `allowed` colours that none of the vertices has, or returns -1.
+INLINE int take_colour(uint64_t *taken, const int32_t *vertices, uint64_t allowed) {
+    for (int k = 0; k < 4; k++)
+        allowed &= ~taken[max_int(vertices[k], -1)];
+    if (!allowed)
+        return -1;
+    for (int k = 0; k < 4; k++)
+        taken[max_int(vertices[k], -1)] |= allowed & -allowed;
+    taken[-1] = 0;
+    return __builtin_ctzll(allowed);
+}
+
 // Each round deals 64 more colours to the items that found none free in the round before.
-Status colouring_assign(Colouring *colouring, const int32_t *vertices, size_t stride, int arity,
-                        int32_t count, int32_t vertex_count) {
-    if (colouring->taken.count < (size_t)vertex_count + 1)
-        TRY(ARRAY_ZEROS(colouring->taken, vertex_count + 1));
+Status colouring_assign(Colouring *colouring, const int32_t *vertices, size_t stride, int32_t count,
+                        int32_t vertex_count, const int32_t *wishes) {
     TRY(ARRAY_FILL(colouring->colour, count, 0xFF));
-    uint64_t *taken = colouring->taken.at + 1;
-    int32_t colours = 0;
+    int32_t *colour = colouring->colour.at, colours = 0;
     for (int32_t left = count; left > 0;) {
+        TRY(ARRAY_ZEROS(colouring->taken, vertex_count + 1));
+        uint64_t *taken = colouring->taken.at + 1;
         int32_t base = colours;
+        for (int32_t item = 0; wishes && base == 0 && item < count; item++)
+            if (wishes[item * stride] >= 0 && wishes[item * stride] < 64)
+                colour[item] =
+                    take_colour(taken, vertices + item * stride, 1ULL << wishes[item * stride]);
+        left = 0;
         for (int32_t item = 0; item < count; item++) {
-            if (colouring->colour.at[item] >= 0)
-                continue;
-            const int32_t *own = vertices + item * stride;
-            uint64_t used = 0;
-            for (int k = 0; k < arity; k++)
-                used |= taken[max_int(own[k], -1)];
-            if (used == UINT64_MAX)
-                continue;
-            int free_colour = __builtin_ctzll(~used);
-            for (int k = 0; k < arity; k++)
-                taken[max_int(own[k], -1)] |= 1ULL << free_colour;
-            taken[-1] = 0;
-            colouring->colour.at[item] = base + free_colour;
-            colours = max_int(colours, base + free_colour + 1);
-            left--;
+            int fresh =
+                colour[item] < 0 ? take_colour(taken, vertices + item * stride, UINT64_MAX) : -1;
+            colour[item] = fresh < 0 ? colour[item] : base + fresh;
+            colours = max_int(colours, colour[item] + 1), left += colour[item] < 0;
         }
-        for (int32_t item = 0; item < count; item++)
-            for (int k = 0; k < arity; k++)
-                taken[max_int(vertices[item * stride + k], -1)] = 0;
     }
     return colouring_sort(colouring, colours);
 }

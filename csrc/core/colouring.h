@@ -9,12 +9,13 @@ typedef struct {
     ARRAY(int32_t) colour; // of each item
     ARRAY(int32_t) order;  // the items, by colour and then as given
     ARRAY(int32_t) first;  // where each colour begins in `order`, and then the total
-    ARRAY(uint64_t) taken; // all zero between calls
+    ARRAY(uint64_t) taken;
 } Colouring;
 
-// Item i has the `arity` vertices from `vertices[i * stride]` on; negative ones do not count.
-Status colouring_assign(Colouring *colouring, const int32_t *vertices, size_t stride, int arity,
-                        int32_t count, int32_t vertex_count);
+// Item i has the four vertices from `vertices[i * stride]` on; negative ones do not count.
+// With `wishes`, which has the same stride, an item keeps the colour there if that is free.
+Status colouring_assign(Colouring *colouring, const int32_t *vertices, size_t stride, int32_t count,
+                        int32_t vertex_count, const int32_t *wishes);
 
 // Fills `order` and `first` from `colour`.
 Status colouring_sort(Colouring *colouring, int32_t colours);

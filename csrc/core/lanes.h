@@ -3,6 +3,7 @@
 // A file that is not compiled for a code path gets width one.
 #pragma once
 
+#include <float.h>
 #include <string.h>
 
 #include "core/vec.h"
@@ -51,24 +52,10 @@ typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
 typedef double Doubles __attribute__((vector_size(8 * DOUBLE_LANES)));
 typedef int64_t Longs __attribute__((vector_size(8 * DOUBLE_LANES)));
 
-#define LANE_REAL float
-#define LANE_WIDE Floats
-#define LANE_MASK Ints
-#define LANE_VEC Floats3
-#define LANE_COUNT LANES
-#define LANE_NAME(name) f_##name
-#define LANE_X86(name) X86(name##_ps)
-#define LANE_SQRT sqrtf
+#include "core/lanes_as_float.h"
 #include "core/lanes_generic.h"
 
-#define LANE_REAL double
-#define LANE_WIDE Doubles
-#define LANE_MASK Longs
-#define LANE_VEC Doubles3
-#define LANE_COUNT DOUBLE_LANES
-#define LANE_NAME(name) d_##name
-#define LANE_X86(name) X86(name##_pd)
-#define LANE_SQRT sqrt
+#include "core/lanes_as_double.h"
 #include "core/lanes_generic.h"
 
 INLINE Ints i_load(const int32_t *from) {

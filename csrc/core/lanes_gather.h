@@ -18,6 +18,23 @@ typedef struct {
 #define NARROW(wide) __builtin_convertvector(wide, Quad)
 #define WIDEN(narrow) __builtin_convertvector(narrow, WideQuad)
 
+INLINE Quad quad_min(Quad a, Quad b) {
+#ifdef __SSE__
+    return __builtin_ia32_minps(a, b);
+#else
+    return (Quad){min_float(a[0], b[0]), min_float(a[1], b[1]), min_float(a[2], b[2]),
+                  min_float(a[3], b[3])};
+#endif
+}
+
+INLINE Quad quad_max(Quad a, Quad b) {
+#ifdef __SSE__
+    return __builtin_ia32_maxps(a, b);
+#else
+    return -quad_min(-a, -b);
+#endif
+}
+
 // The same shuffle within each group of four lanes; indices 4 to 7 mean the second operand.
 #define IN_GROUP(group, i) (4 * (group) + (i) % 4 + (i) / 4 * LANES)
 #define GROUP(g, i, j, k, l) IN_GROUP(g, i), IN_GROUP(g, j), IN_GROUP(g, k), IN_GROUP(g, l)
@@ -93,11 +110,17 @@ INLINE void f_store4(VecF *items, Floats4 value) { STORE_TRANSPOSED(value); }
 #undef ITEM
 
 // items[to] - items[from], subtracted in float64 so that far from the origin nothing is lost.
-#define ITEM(lane) NARROW(WIDE_QUAD(items[to[lane]]) - WIDE_QUAD(items[from[lane]]))
-INLINE Floats3 f_gather_span(const Vec *items, const int32_t *from, const int32_t *to) {
-    return TRANSPOSED(ITEM).xyz;
+#define ITEM(lane)                                                                                 \
+    NARROW(WIDE_QUAD(items[to[(lane) * stride]]) - WIDE_QUAD(items[from[(lane) * stride]]))
+INLINE Floats4 f_gather_span4(const Vec *items, const int32_t *from, const int32_t *to,
+                              ptrdiff_t stride) {
+    return TRANSPOSED(ITEM);
 }
 #undef ITEM
+
+INLINE Floats3 f_gather_span(const Vec *items, const int32_t *from, const int32_t *to) {
+    return f_gather_span4(items, from, to, 1).xyz;
+}
 
 #define ITEM(lane) NARROW(WIDE_QUAD(items[index[lane]]) - WIDE_QUAD(*origin))
 INLINE Floats4 f_gather_from(const Vec *items, const int32_t *index, const Vec *origin) {

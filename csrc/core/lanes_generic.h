@@ -109,12 +109,3 @@ INLINE LANE_WIDE LANE_NAME(dot3)(LANE_VEC a, LANE_VEC b) {
 INLINE LANE_VEC LANE_NAME(cross3)(LANE_VEC a, LANE_VEC b) {
     return (LANE_VEC){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
-
-#undef LANE_REAL
-#undef LANE_WIDE
-#undef LANE_MASK
-#undef LANE_VEC
-#undef LANE_COUNT
-#undef LANE_NAME
-#undef LANE_X86
-#undef LANE_SQRT

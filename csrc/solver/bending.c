@@ -5,7 +5,7 @@
 
 // How many faces press on one vertex at worst, for the bound on the highest frequency.
 #define OVERLAP 7.0
-// Bending that is stable at this many outer steps a second is never softened.
+// Bending that is no quicker than this, in radians a second, is never softened.
 #define AFFORDABLE_RATE 600.0
 
 typedef struct {

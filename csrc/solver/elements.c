@@ -182,8 +182,8 @@ static Status schedule_items(Schedule *schedule, Scratch *scratch, const int32_t
     TRY(ARRAY_RESIZE(scratch->place, count));
     if (count == 0)
         return STATUS_OK;
-    TRY(colouring_assign(colouring, items->vertex, sizeof(Item) / sizeof(int32_t), 4, count,
-                         vertex_count));
+    TRY(colouring_assign(colouring, items->vertex, sizeof(Item) / sizeof(int32_t), count,
+                         vertex_count, NULL));
     enum { KINDS = 3 };
     memcpy(scratch->place.at, colouring->colour.at, count * sizeof(int32_t));
     for (int32_t next = 0; next < count; next++) {

@@ -1,5 +1,5 @@
-// Bending, air and pressure. They change slowly, so each outer step works them out once, at its
-// midpoint, and holds them as an acceleration of each vertex.
+// Bending, air and pressure. They change slowly, so they are worked out once for several substeps,
+// at the midpoint of those, and held as an acceleration of each vertex.
 #pragma once
 
 #include "core/dispatch.h"
@@ -12,7 +12,8 @@
 // A step of length H is stable while bend_rate H^2 times the damper's stiffening is under this.
 #define BENDING_STABLE 3.2
 
-DECLARE_KERNEL(void, loads_apply, Solver *solver);
+// For the substeps that follow the first `done`. Leaves that midpoint in `work.next`.
+DECLARE_KERNEL(void, loads_apply, Solver *solver, int32_t done);
 
 // Makes the hinges' state agree with the positions, after those were set from outside.
 DECLARE_KERNEL(void, loads_prime, Solver *solver);

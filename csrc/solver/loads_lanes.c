@@ -3,9 +3,10 @@
 #include "core/pool.h"
 #include "core/trig.h"
 #include "solver/bending.h"
+#include "solver/verlet.h"
 #include "solver/wind.h"
 
-// The share of its imbalance that a hinge's tilt removes in one outer step.
+// The share of its imbalance that a hinge's tilt removes each time.
 #define TILT_RATE 0.4F
 enum { PATCH_GRAIN = 32, VERTEX_GRAIN = 1024 };
 
@@ -13,7 +14,8 @@ typedef struct {
     Solver *solver;
     const Vec *positions;
     Air air;
-    double lead;
+    double length, lead;
+    Vec fall, fall_rate; // of the substeps' frame
     bool has_air;
     bool undamped;
 } Loads;
@@ -34,22 +36,25 @@ static Floats3 gusts_at(const Air *air, const Vec *positions) {
     return sum;
 }
 
-// The air's velocity past each vertex is kept in `earlier`, which is idle until the substeps.
+// The air's velocity past each vertex is kept in `acceleration` until that is known.
 static void look_ahead(void *context, int64_t begin, int64_t end) {
     const Loads *loads = context;
     const State *state = &loads->solver->state;
     Work *work = &loads->solver->work;
-    VecF uniform = vec_narrow(loads->air.uniform);
+    VecF uniform = vec_narrow(vec_sub(loads->air.uniform, loads->fall_rate));
+    Vec fall = vec_add_scaled(loads->fall, loads->fall_rate, loads->lead);
+    float rate = (float)(1 / loads->solver->outer.substep), lead = (float)loads->lead;
     for (int64_t vertex = begin; vertex < end; vertex++) {
-        Quad velocity = QUAD(state->velocity.at[vertex]);
-        WIDE_QUAD(work->next.at[vertex]) =
-            WIDE_QUAD(state->position.at[vertex]) + WIDEN(velocity) * loads->lead;
-        QUAD(work->earlier.at[vertex]) = QUAD(uniform) - velocity;
+        Quad shift = QUAD(work->shift.at[vertex]),
+             velocity = (shift - QUAD(work->earlier.at[vertex])) * rate;
+        WIDE_QUAD(work->next.at[vertex]) = WIDE_QUAD(state->position.at[vertex]) +
+                                           WIDEN(shift + velocity * lead) + WIDE_QUAD(fall);
+        QUAD(work->acceleration.at[vertex]) = QUAD(uniform) - velocity;
     }
     for (int64_t vertex = begin; loads->air.gust_count && vertex < end; vertex += LANES) {
-        Floats4 past = f_load4(work->earlier.at + vertex);
+        Floats4 past = f_load4(work->acceleration.at + vertex);
         past.xyz = f_add3(past.xyz, gusts_at(&loads->air, work->next.at + vertex));
-        f_store4(work->earlier.at + vertex, past);
+        f_store4(work->acceleration.at + vertex, past);
     }
 }
 
@@ -108,11 +113,11 @@ INLINE Floats3 face_bends(const Solver *solver, int64_t index, int lane, const F
 }
 
 // A dashpot in series with a spring that is `stiffening` times the hinge's own. Slow motion gets
-// the fabric's damping, and fast motion only as much as the outer step can bear.
+// the fabric's damping, and fast motion only as much as the step can bear.
 static void find_moments(void *context, int64_t begin, int64_t end) {
     const Loads *loads = context;
     Solver *solver = loads->solver;
-    double length = solver->outer.length;
+    double length = loads->length;
     for (int64_t index = begin; index < end; index++) {
         const Cloth *cloth = face_cloth(solver->model, (int32_t)index * BLOCK);
         double damping = loads->undamped ? 0 : cloth->material.damping, stiffening = 0, pace = 1;
@@ -157,12 +162,12 @@ INLINE Floats air_pressure(const Loads *loads, int64_t index, int lane, float de
     const Patch *patch = &solver->model->sheets.surface.patches.at[index];
     Floats3 past = {0}, normal = f_load4(solver->work.normal.at + index * BLOCK + lane).xyz;
     for (int k = 0; k < 3; k++)
-        past = f_add3(past, f_gather4(solver->work.earlier.at, patch->corner[k] + lane).xyz);
+        past = f_add3(past, f_gather4(solver->work.acceleration.at, patch->corner[k] + lane).xyz);
     float drag =
         (float)(solver->controls.settings.air_density * (DRAG_COEFFICIENT - SKIN_FRICTION) / 6);
     // However strong the wind, one step must not push the cloth past the air's own speed.
-    Floats resistance = f_min(drag * f_sqrt(f_dot3(past, past)),
-                              f_all(0.5F * density / (float)solver->outer.length));
+    Floats resistance =
+        f_min(drag * f_sqrt(f_dot3(past, past)), f_all(0.5F * density / (float)loads->length));
     return resistance * f_dot3(past, normal) * (1.0F / 3);
 }
 
@@ -207,7 +212,7 @@ static void accelerate(void *context, int64_t begin, int64_t end) {
     const Model *model = loads->solver->model;
     Work *work = &loads->solver->work;
     float skin = (float)(loads->solver->controls.settings.air_density * SKIN_FRICTION / 2);
-    float most = (float)(0.25 / loads->solver->outer.length);
+    float most = (float)(0.25 / loads->length);
     for (int64_t vertex = begin; vertex < end; vertex++) {
         Quad force = {0};
         EACH_FAN_SLOT(slot, &model->sheets.surface, vertex) {
@@ -215,7 +220,7 @@ static void accelerate(void *context, int64_t begin, int64_t end) {
         }
         float mass = model->mass.at[vertex];
         if (loads->has_air) {
-            Quad past = QUAD(work->earlier.at[vertex]), squares = past * past;
+            Quad past = QUAD(work->acceleration.at[vertex]), squares = past * past;
             float speed = sqrtf(squares[0] + squares[1] + squares[2]);
             force += past * min_float(skin * speed * model->sheets.area.at[vertex], most * mass);
         }
@@ -235,15 +240,21 @@ static bool bends(const Model *model) {
     return any;
 }
 
-void KERNEL(loads_apply)(Solver *solver) {
+void KERNEL(loads_apply)(Solver *solver, int32_t done) {
     const Settings *settings = &solver->controls.settings;
     const OuterStep *outer = &solver->outer;
     int32_t vertices = model_vertices(solver->model);
+    double length = outer->length / outer->loadings, passed = done * outer->substep;
     // Velocities lag the positions by half a substep. The little extra damps the fastest ripples.
-    Loads loads = {solver, solver->work.next.at, .lead = 0.53 * outer->length - outer->substep / 2,
-                   .has_air = settings->air_density > 0 && !solver->controls.settling};
+    Loads loads = {solver,
+                   solver->work.next.at,
+                   .length = length,
+                   .lead = 0.53 * length - outer->substep / 2,
+                   .fall = verlet_fall(solver, done),
+                   .fall_rate = vec_add_scaled(vec_widen(outer->drift), settings->gravity, passed),
+                   .has_air = solver_has_air(solver)};
     if (loads.has_air)
-        loads.air = wind_at(&settings->wind, solver->state.time + outer->length / 2,
+        loads.air = wind_at(&settings->wind, solver->state.time + passed + length / 2,
                             solver->state.position.at[0]);
     pool_run(solver_threads(solver), look_ahead, &loads, vertices, VERTEX_GRAIN);
     on_patches(&loads, measure_faces);

@@ -16,7 +16,6 @@
 // triangle's stiffness is BUCKLING times the bend stiffness over its area.
 #define SLACK 0.1F
 #define BUCKLING 100.0
-#define TWISTING 1.0F
 
 typedef struct {
     Floats4 corner[4];
@@ -128,19 +127,22 @@ INLINE void element_solve(Element *element, Place at, bool quad) {
     pull[1] = relax_part(at, 1, strain[1] - coupling * cosine[0] * pull[0], !quad);
     // Short threads turn more for the same push, which would overshoot.
     Floats shortest = f_min(f_min(strain[0], strain[1]), f_all(0)) + 1.0F;
-    Floats skewed = shear_strain(element_skew(element, quad)), skew[2] = {0};
+    Floats skew[2] = {0}, reach = shortest * shortest,
+           first = cosine[0] - coupling * (pull[0] + pull[1]);
     if (quad) {
-        Ints second = cosine[1] > -cosine[0];
-        Floats by_warp = f_select(second, element->corner[1].w * scale[0] * scale[1], coupling);
-        skewed += by_warp * pull[0] + f_select(second, -coupling, coupling) * pull[1];
-        Floats sheared = relax_part(at, 2, f_max(skewed, f_all(0)), false);
-        Floats twisted = at.softly * f_load(at.work->twist_gain + at.lane) *
+        Floats second =
+            cosine[1] + element->corner[1].w * scale[0] * scale[1] * pull[0] - coupling * pull[1];
+        Floats obtuse[2] = {f_max(-first, f_all(0)), f_max(second, f_all(0))};
+        // Where both are obtuse they share the push, or they would chatter by taking turns.
+        Floats share = reach / (obtuse[0] + obtuse[1] + 1e-12F);
+        Floats sheared =
+            relax_part(at, 2, shear_strain(f_max(obtuse[0], obtuse[1])), false) * share;
+        Floats twisted = at.softly * reach * f_load(at.work->twist_gain + at.lane) *
                          f_max(cosine[0] - cosine[1], f_all(0));
-        skew[0] = (twisted - f_where(~second, sheared)) * (shortest * shortest);
-        skew[1] = (f_where(second, sheared) - twisted) * (shortest * shortest);
+        skew[0] = twisted - sheared * obtuse[0];
+        skew[1] = sheared * obtuse[1] - twisted;
     } else {
-        skew[0] = relax_part(at, 2, skewed - coupling * (pull[0] + pull[1]), false) *
-                  (shortest * shortest);
+        skew[0] = relax_part(at, 2, shear_strain(first), false) * reach;
     }
     Floats along = quad ? skew[0] * cosine[0] + skew[1] * cosine[1] : skew[0] * cosine[0];
     for (int k = 0; k < 2; k++) {

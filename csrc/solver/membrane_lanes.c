@@ -37,7 +37,7 @@ static void set_gains(Solver *solver, int64_t index, int lane, BlockLabel label)
     float unused[LANES];
     if (label.quad) {
         set_gain(solver, work->twist_gain + lane, unused,
-                 f_min(TWISTING * softness, f_load(block->stiffness[2] + lane)),
+                 f_min(softness, f_load(block->stiffness[2] + lane)),
                  add_mobility(sums[2], sums[2], f_all(3)), 0);
         return;
     }

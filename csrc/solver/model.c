@@ -98,6 +98,12 @@ static int compare_keys(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+static Status make_neighbours(Sheets *sheets, int32_t a, int32_t b) {
+    a = sheets->kin.at[a], b = sheets->kin.at[b];
+    sheets->on_seam.at[a] = sheets->on_seam.at[b] = true;
+    return ARRAY_PUSH(sheets->sewn, sewn_key(a, b));
+}
+
 static Status sew(Model *model, const ModelInput *input, const int32_t *index) {
     Sheets *sheets = &model->sheets;
     int32_t count = model_vertices(model);
@@ -119,11 +125,15 @@ static Status sew(Model *model, const ModelInput *input, const int32_t *index) {
     TRY(ARRAY_ZEROS(sheets->on_seam, count));
     for (size_t given = 0; given < model->stitches.count; given++) {
         const Stitch *stitch = &model->stitches.at[given];
-        int32_t start = kin[stitch->vertex[1]], end = kin[stitch->vertex[2]];
-        if (stitch->along > 0 && stitch->along < 1) {
-            TRY(ARRAY_PUSH(sheets->sewn, sewn_key(start, end)));
-            sheets->on_seam.at[start] = sheets->on_seam.at[end] = true;
-        }
+        if (stitch->along > 0 && stitch->along < 1)
+            TRY(make_neighbours(sheets, stitch->vertex[1], stitch->vertex[2]));
+    }
+    // A sliver's middle corner lies on its long side, just as a stitched vertex does.
+    EACH_FACE(face, &sheets->surface) {
+        RestFace rest = rest_face(model, face);
+        for (int k = 0; k < 3 && rest_is_sliver(&rest, face_cloth(model, face)); k++)
+            TRY(make_neighbours(sheets, *slot_vertex(&sheets->surface, 4 * face + k),
+                                *slot_vertex(&sheets->surface, 4 * face + (k + 1) % 3)));
     }
     for (int32_t vertex = 0; vertex < count; vertex++)
         sheets->on_seam.at[vertex] = sheets->on_seam.at[kin[vertex]];

@@ -11,15 +11,16 @@
 #include "solver/stretch.h"
 #include "solver/verlet.h"
 
+#define USUAL_OUTER_STEP (1.0 / 120)
 // How much shorter than usual an outer step may be made, to help the guard.
 #define MOST_CAUTION 16.0
 // It grows back to its usual length over about this many seconds.
 #define CAUTION_MEMORY 0.02
 
-static void charge(Solver *solver, int stage, double *since) {
+static void charge(Solver *solver, int stage) {
     double now = clock_seconds();
-    solver->state.stats.seconds[stage] += now - *since;
-    *since = now;
+    solver->state.stats.seconds[stage] += now - solver->charged;
+    solver->charged = now;
 }
 
 static void describe_to_contact(Solver *solver) {
@@ -42,21 +43,32 @@ static Status find_contacts(Solver *solver) {
     return contact_prepare(&solver->contact, expected);
 }
 
+static void apply_loads(Solver *solver, int32_t done) {
+    double seconds = solver->outer.length / solver->outer.loadings;
+    charge(solver, STAGE_SUBSTEPS);
+    DISPATCH(loads_apply)(solver, done);
+    pins_add_loads(solver, seconds);
+    spin_add_loads(solver, seconds);
+    charge(solver, STAGE_LOADS);
+}
+
 static Status run_substeps(Solver *solver) {
     const OuterStep *outer = &solver->outer;
+    TRY(spin_begin(solver));
     pins_begin_outer(solver);
     DISPATCH(verlet_begin)(solver);
     stretch_begin(solver);
     response_begin(&solver->contact, outer->substep);
     for (int32_t substep = 1; substep <= outer->substeps; substep++) {
+        if ((substep - 1) % (outer->substeps / outer->loadings) == 0)
+            apply_loads(solver, substep - 1);
         DISPATCH(verlet_advance)(solver);
         pins_lead(solver, substep);
         for (int pass = 0; pass < solver->controls.settings.passes; pass++)
             stretch_relax(solver, pass == 0);
         seams_relax(solver, substep);
         DISPATCH(response_relax)(&solver->contact, solver->work.shift.at,
-                                 verlet_fall(solver, substep),
-                                 (float)substep / (float)outer->substeps);
+                                 verlet_fall(solver, substep), substep, outer->substeps);
         pins_hold(solver);
         // Asking costs a look at the clock, which a small cloth's substep would notice.
         solver->unchecked +=
@@ -80,7 +92,8 @@ static Status relax_to_tolerance(Solver *solver, double *error) {
     if (!DISPATCH(verlet_finish)(solver))
         return STATUS_NOT_FINITE;
     pins_finish(solver);
-    return spin_restore(solver);
+    spin_restore(solver);
+    return STATUS_OK;
 }
 
 static Status commit(Solver *solver, double error) {
@@ -106,26 +119,25 @@ static Status commit(Solver *solver, double error) {
 
 Status outer_step(Solver *solver, double dt) {
     Contact *contact = &solver->contact;
-    double since = clock_seconds(), error = 0;
+    double error = 0;
+    solver->charged = clock_seconds();
     if (!solver->work.masses_known) {
         TRY(solver_size_work(solver));
         pins_set_masses(solver);
         solver->work.masses_known = true, solver->work.gains_substep = 0;
     }
     describe_to_contact(solver);
-    TRY(pace_plan(solver, dt, contact_longest_step(contact)));
+    TRY(pace_plan(solver, dt, contact_longest_step(contact, USUAL_OUTER_STEP)));
     if (!solver->state.primed)
         DISPATCH(loads_prime)(solver);
-    DISPATCH(loads_apply)(solver);
     seams_begin(solver);
-    charge(solver, STAGE_LOADS, &since);
     if (contact->enabled) {
         pins_begin_outer(solver);
         TRY(find_contacts(solver));
-        charge(solver, STAGE_CONTACTS, &since);
+        charge(solver, STAGE_CONTACTS);
     }
     TRY(relax_to_tolerance(solver, &error));
-    charge(solver, STAGE_SUBSTEPS, &since);
+    charge(solver, STAGE_SUBSTEPS);
     if (contact->enabled) {
         bool retry = false;
         double *caution = &contact->state.caution;
@@ -135,7 +147,7 @@ Status outer_step(Solver *solver, double dt) {
             *caution = min_double(2 * max_double(*caution, 1), MOST_CAUTION);
         else
             *caution *= CAUTION_MEMORY / (CAUTION_MEMORY + solver->outer.length);
-        charge(solver, STAGE_GUARD, &since);
+        charge(solver, STAGE_GUARD);
         if (retry) {
             solver->outer.to = solver->outer.from;
             solver->state.stats.redone++;

@@ -5,7 +5,6 @@
 #include "solver/loads.h"
 #include "solver/stretch.h"
 
-#define LONGEST_OUTER_STEP (1.0 / 120)
 #define LONGEST_SUBSTEP (1.0 / 480)
 // Beyond this many substeps a second, the scene is refused.
 #define MOST_SUBSTEPS 6e6
@@ -24,6 +23,11 @@ enum { MOST_PER_OUTER_STEP = 256 };
 
 // Rounds up, but not for a mere rounding error.
 static double whole_count(double count) { return max_double(ceil(count * (1 - 1e-9)), 1); }
+
+static void take_substeps(OuterStep *outer, double at_least) {
+    outer->substeps = outer->loadings * (int32_t)whole_count(at_least / outer->loadings);
+    outer->substep = outer->length / outer->substeps;
+}
 
 static double shortest_substep(const Model *model) {
     double spacing = INFINITY;
@@ -61,7 +65,7 @@ static Status bending_limit(Solver *solver, double *longest) {
             solver->culprit = (int32_t)index, solver->needed = rate;
             return STATUS_TOO_MANY_SUBSTEPS;
         }
-        *longest = rate * *longest > 1 ? 1 / rate : *longest;
+        *longest = rate > 0 ? min_double(1 / rate, *longest) : *longest;
     }
     return STATUS_OK;
 }
@@ -73,18 +77,22 @@ Status pace_plan(Solver *solver, double dt, double longest) {
     solver->state.guessed_pins = solver->controls.pins.count;
     double fixed = solver->controls.settings.substeps, left = (1 - outer->to) * dt;
     double substep = fixed > 0 ? dt / fixed : solver->state.substep;
-    longest = min_double(min_double(longest, LONGEST_OUTER_STEP), MOST_PER_OUTER_STEP * substep);
-    TRY(bending_limit(solver, &longest));
+    double bendable = INFINITY;
+    TRY(bending_limit(solver, &bendable));
+    longest = min_double(longest, MOST_PER_OUTER_STEP * min_double(substep, bendable));
+    // A count that the user has fixed is dealt out exactly, if bending can do with so few.
+    bool exact = fixed > 0 && substep <= min_double(longest, bendable);
     double steps = whole_count(left / longest), length = left / steps;
-    if (fixed > 0 && substep <= longest) {
-        steps = whole_count(whole_count(left / substep) / floor(longest / substep * (1 + 1e-9)));
+    if (exact) {
+        steps = whole_count(whole_count(left / substep) /
+                            floor(min_double(longest, bendable) / substep * (1 + 1e-9)));
         length = steps == 1 ? left : whole_count(left / substep / steps) * substep;
     }
     outer->from = outer->to;
     outer->to = steps == 1 ? 1 : outer->from + length / dt;
     outer->length = length;
-    outer->substeps = (int32_t)whole_count(length / substep);
-    outer->substep = length / outer->substeps;
+    outer->loadings = exact ? 1 : (int32_t)whole_count(length / bendable);
+    take_substeps(outer, length / substep);
     return STATUS_OK;
 }
 
@@ -126,8 +134,7 @@ bool pace_retry(Solver *solver, double error) {
     if (error <= settings->tolerance || settings->substeps > 0 || outer->substeps >= most)
         return false;
     double growth = clamp_double(sqrt(error / (AIM * settings->tolerance)), 1.1, 4);
-    outer->substeps = (int32_t)min_double(whole_count(outer->substeps * growth), most);
-    outer->substep = outer->length / outer->substeps;
+    take_substeps(outer, min_double(outer->substeps * growth, most));
     return true;
 }
 

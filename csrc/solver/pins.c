@@ -54,8 +54,15 @@ void pins_begin_outer(Solver *solver) {
         work->end = pins_place(solver, index, solver->outer.to);
         work->move = vec_narrow(
             vec_sub(work->end, solver->state.position.at[solver->controls.pins.at[index].vertex]));
-        work->yielded = (VecF){0};
+        work->yielded = work->loaded = (VecF){0};
     }
+}
+
+void pins_add_loads(Solver *solver, double seconds) {
+    for (size_t index = 0; index < solver->controls.pins.count; index++)
+        QUAD(solver->work.pins.at[index].loaded) +=
+            QUAD(solver->work.acceleration.at[solver->controls.pins.at[index].vertex]) *
+            (float)seconds;
 }
 
 void pins_lead(Solver *solver, int32_t substep) {
@@ -94,13 +101,12 @@ void pins_add_impulses(Solver *solver) {
         const Pin *pin = &solver->controls.pins.at[index];
         Vec pulled = vec_scale(vec_widen(solver->work.pins.at[index].yielded),
                                1 / (PIN_MOBILITY * outer->substep));
-        Vec loaded = vec_add(solver->controls.settings.gravity,
-                             vec_widen(solver->work.acceleration.at[pin->vertex]));
+        Vec loaded = vec_add_scaled(vec_widen(solver->work.pins.at[index].loaded),
+                                    solver->controls.settings.gravity, outer->length);
         Vec slowed = vec_sub(vec_widen(solver->state.velocity.at[pin->vertex]),
                              vec_widen(solver->work.earlier.at[pin->vertex]));
         Vec *total = &solver->state.pin_force.at[pin->group];
-        *total =
-            vec_add_scaled(*total, vec_add_scaled(vec_add(pulled, slowed), loaded, outer->length),
-                           solver->model->mass.at[pin->vertex]);
+        *total = vec_add_scaled(*total, vec_add(vec_add(pulled, slowed), loaded),
+                                solver->model->mass.at[pin->vertex]);
     }
 }

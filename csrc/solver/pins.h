@@ -16,6 +16,7 @@ void pins_begin_step(Solver *solver);
 Vec pins_place(const Solver *solver, size_t index, double progress);
 
 void pins_begin_outer(Solver *solver);
+void pins_add_loads(Solver *solver, double seconds);
 void pins_lead(Solver *solver, int32_t substep);
 void pins_hold(Solver *solver);
 

@@ -63,6 +63,7 @@ typedef struct {
     Vec end;      // at the end of the outer step
     VecF move;    // over the outer step
     VecF led;     // its displacement in this substep
+    VecF loaded;  // the velocity that the loads would have given it
     VecF yielded; // the sum of what the constraints moved it by
 } PinWork;
 
@@ -95,7 +96,14 @@ typedef struct {
 
 typedef struct {
     double mass;
-    Vec origin, moment[2], momentum[2], spin[2], inertia[2];
+    Vec first, linear, angular;
+    Vec squares, mixed; // of the coordinates, for the inertia
+} Moments;
+
+typedef struct {
+    bool held;
+    Vec centre, spin;
+    Moments sums;
 } PieceWork;
 
 typedef struct {
@@ -122,7 +130,6 @@ typedef struct {
     ARRAY(Overload) overloads;
     ARRAY(int32_t) sides;
     ARRAY(Vec) waypoint; // of a settling
-    ARRAY(bool) held;    // by piece
     ARRAY(StitchWork) stitches;
 } Work;
 
@@ -135,12 +142,13 @@ typedef struct {
     ARRAY(double) pressure; // by cloth
 } Controls;
 
-// One outer step: a stretch of time over which loads and contacts are held fixed.
+// One outer step: a stretch of time over which the contacts are held fixed.
 typedef struct {
     double from, to; // as shares of the step
     double length, substep;
-    int32_t substeps;
-    VecF drift; // the velocity that the substeps' frame starts with
+    int32_t substeps,
+        loadings; // the loads are worked out this many times, a divisor of the substeps
+    VecF drift;   // the velocity that the substeps' frame starts with
 } OuterStep;
 
 typedef struct {
@@ -154,6 +162,7 @@ typedef struct {
     bool (*interrupted)(void *context);
     void *interrupt_context;
     int64_t unchecked; // vertex substeps since it last asked
+    double charged;    // the clock when time was last put down to a stage
     int32_t culprit;   // the cloth that a failure is about
     double needed;     // the substeps a second that it asked for
 } Solver;
@@ -166,6 +175,10 @@ typedef struct {
 #define STATE_BUNDLE(state) BUNDLE(state, position)
 
 INLINE int solver_threads(const Solver *solver) { return (int)solver->controls.settings.threads; }
+
+INLINE bool solver_has_air(const Solver *solver) {
+    return solver->controls.settings.air_density > 0 && !solver->controls.settling;
+}
 
 // Forgets the past, after the positions were set from outside.
 void solver_forget(Solver *solver);

@@ -4,4 +4,10 @@
 
 #include "solver/solver.h"
 
-Status spin_restore(Solver *solver);
+// Finds the free pieces, and their angular momentum at the start of the outer step.
+Status spin_begin(Solver *solver);
+
+// Adds what the air gives them over `seconds`; the other loads turn nothing.
+void spin_add_loads(Solver *solver, double seconds);
+
+void spin_restore(Solver *solver);

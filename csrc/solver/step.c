@@ -10,7 +10,9 @@
 #define SETTLE_STEP (1.0 / 120)
 // It is at rest when it moves less than this share of its size between two looks.
 #define STILL 5e-5
-enum { OUTER_STEPS_PER_SETTLE_STEP = 400, STEPS_PER_LOOK = 12 };
+// No step of it lasts more radians than this of the quickest ripple.
+#define SETTLE_PHASE 500
+enum { STEPS_PER_LOOK = 12 };
 
 static Status advance(Solver *solver, double dt) {
     State *state = &solver->state;
@@ -35,7 +37,7 @@ static Status advance(Solver *solver, double dt) {
     for (size_t index = 0; index < contact->state.force.count; index++)
         contact->state.force.at[index] = vec_scale(contact->state.force.at[index], 1 / dt);
     state->time = start + dt;
-    state->stats.contacts = (int64_t)contact->state.grips.count;
+    state->stats.contacts = contact->bearing;
     state->stats.guarded = contact->guarded, state->stats.crushed = contact->crushed;
     state->stats.crossings = contact->crossings,
     state->stats.started_crossed = contact->started_crossed;
@@ -83,8 +85,11 @@ static Status settle(Solver *solver, double max_seconds, bool *settled) {
     State *state = &solver->state;
     double start = state->time, extent = INFINITY, last_vigour = 0, dt = 1.0 / 60;
     int64_t started_crossed = 0;
-    for (size_t index = 0; index < solver->model->cloths.count; index++)
+    double quickest = 0;
+    for (size_t index = 0; index < solver->model->cloths.count; index++) {
         extent = min_double(extent, solver->model->cloths.at[index].extent);
+        quickest = max_double(quickest, solver->model->cloths.at[index].bend_rate);
+    }
     solver->work.waypoint.count = 0;
     for (int64_t step = 0; !*settled && state->time - start < max_seconds; step++) {
         TRY(advance(solver, dt));
@@ -95,9 +100,8 @@ static Status settle(Solver *solver, double max_seconds, bool *settled) {
         double vigour = measure_vigour(solver);
         if (vigour < last_vigour || *settled)
             stop_cloth(state), vigour = 0;
-        // Cloth that is stiff enough to need tiny outer steps also swings and settles quickly.
-        double outer_step = dt / (double)(state->stats.outer_steps + !state->stats.outer_steps);
-        dt = step ? dt : min_double(SETTLE_STEP, OUTER_STEPS_PER_SETTLE_STEP * outer_step);
+        // Cloth that is stiff enough to need tiny substeps also swings and settles quickly.
+        dt = min_double(SETTLE_STEP, SETTLE_PHASE / sqrt(quickest + 1));
         last_vigour = vigour;
     }
     state->primed_at -= state->time - start;

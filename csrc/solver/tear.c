@@ -193,6 +193,7 @@ typedef struct {
     int32_t sides[2];
     int count;
     double worth;
+    double load; // around its vertex
 } Crack;
 
 // The best way to split a vertex across a thread: from a border one edge will do, and inside the
@@ -200,25 +201,25 @@ typedef struct {
 static Crack crack_at(const Solver *solver, int32_t vertex, int thread) {
     const Surface *surface = &solver->model->sheets.surface;
     int32_t best[2] = {-1, -1};
-    double squareness[2] = {STRAIGHT_ENOUGH, STRAIGHT_ENOUGH}, load = 0;
+    double squareness[2] = {STRAIGHT_ENOUGH, STRAIGHT_ENOUGH}, load = 0, area = 0;
     bool on_border = false;
     EACH_FAN_SLOT(slot, surface, vertex) {
         int32_t side = slot_turn(*slot, 2);
         RestFace rest = rest_face(solver->model, slot_face(side));
         Vec along = vec_unit(rest_side(&rest, side & 3));
         double across = thread ? along.x : along.y;
-        load += face_load(solver, slot_face(side), thread);
+        load += rest.area * face_load(solver, slot_face(side), thread), area += rest.area;
         on_border |= *slot_across(surface, side) == side;
         if (*slot_across(surface, side) != side && !elements_is_diagonal(solver->model, side) &&
             fabs(across) > squareness[across > 0])
             best[across > 0] = side, squareness[across > 0] = fabs(across);
     }
-    load /= surface->fan.at[vertex].count;
+    load /= area + 1e-300;
     int better = squareness[1] > squareness[0];
     if (best[better] < 0 || (!on_border && best[1 - better] < 0))
-        return (Crack){0};
-    return on_border ? (Crack){{best[better]}, 1, 2 * load * squareness[better]}
-                     : (Crack){{best[0], best[1]}, 2, load * squareness[1 - better]};
+        return (Crack){.load = load};
+    return on_border ? (Crack){{best[better]}, 1, 2 * load * squareness[better], load}
+                     : (Crack){{best[0], best[1]}, 2, load * squareness[1 - better], load};
 }
 
 static bool is_stitched(const Model *model, int32_t vertex) {
@@ -275,13 +276,16 @@ Status tear_overloaded(Solver *solver) {
     for (size_t index = 0; index < count && torn < 1; index++) {
         Overload overload = solver->work.overloads.at[index];
         Crack best = {0};
+        double load = 0;
         for (int k = 0; k < 3; k++) {
             int32_t vertex = solver->model->membrane.at[overload.place / BLOCK]
                                  .vertex[k][overload.place % BLOCK];
             Crack crack = crack_at(solver, vertex, overload.thread);
+            load = max_double(load, crack.load);
             best = crack.worth > best.worth && !is_stitched(solver->model, vertex) ? crack : best;
         }
-        if (best.count > 0) {
+        // One element's tension is noisy; that around a vertex is not.
+        if (best.count > 0 && load > 1) {
             TRY(part_and_split(solver, best.sides, best.count));
             torn++;
         }
