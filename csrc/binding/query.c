@@ -136,7 +136,7 @@ static PyObject *call_signed(PyObject *Py_UNUSED(module), PyObject *arguments) {
     int threads = 1;
     if (!PyArg_ParseTuple(arguments, "O&O&i", as_query, &job.query, as_points, &points, &threads))
         return NULL;
-    if (job.query->dipoles.count != job.query->nodes.count)
+    if (job.query->dipoles.count != job.query->branches.count)
         return PyErr_Format(PyExc_TypeError, "the signs are not prepared");
     return answer(DISPATCH(query_signed), &job, points, threads,
                   &(Output){NPY_DOUBLE, false, &job.distances}, 1);

@@ -76,18 +76,6 @@ INLINE FourFloats four_min(FourFloats a, FourFloats b) {
 #endif
 }
 
-INLINE void i_store(int32_t *to, Ints value) { memcpy(to, &value, sizeof value); }
-
-INLINE Ints i_min(Ints a, Ints b) {
-#if defined(X86) && LANES >= 8
-    typedef __typeof__(X86(set1_epi32)(0)) Register;
-    return (Ints)X86(min_epi32)((Register)a, (Register)b);
-#else
-    Ints less = a < b;
-    return (less & a) | (~less & b);
-#endif
-}
-
 INLINE void d_store_narrow(float *to, Doubles value) {
     typedef float Narrow __attribute__((vector_size(4 * DOUBLE_LANES)));
     Narrow narrow = __builtin_convertvector(value, Narrow);
@@ -127,11 +115,6 @@ INLINE Doubles3 d_gather3(const double *const rows[DOUBLE_LANES], int offset) {
 #define FOLD(join, a) (void)(a)
 #endif
 #define FOLD_ADD(a, b) ((a) + (b))
-
-INLINE int32_t i_fold_min(Ints a) {
-    FOLD(i_min, a);
-    return a[0];
-}
 
 INLINE float f_fold_min(Floats a) {
     FOLD(f_min, a);

@@ -1,6 +1,7 @@
 #include "geometry/edge_table.h"
 
 #include "core/disjoint.h"
+#include "core/pages.h"
 
 Status edge_table_reserve(EdgeTable *table, size_t more) {
     size_t wanted = 2 * (table->used + more), size = 16;
@@ -9,6 +10,8 @@ Status edge_table_reserve(EdgeTable *table, size_t more) {
     while (size <= wanted)
         size *= 2;
     EdgeTable grown = {.used = table->used};
+    TRY(ARRAY_RESERVE(grown.slots, size));
+    PREFER_LARGE_PAGES(grown.slots);
     TRY(ARRAY_FILL(grown.slots, size, 0xFF));
     for (size_t slot = 0; slot < table->slots.count; slot++) {
         EdgeEntry entry = table->slots.at[slot];

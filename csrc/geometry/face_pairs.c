@@ -21,14 +21,6 @@ typedef struct {
     void *context;
 } Search;
 
-static Bounds joined(Bounds a, const Bounds *b) {
-    for (int axis = 0; axis < 3; axis++) {
-        a.low[axis] = min_float(a.low[axis], b->low[axis]);
-        a.high[axis] = max_float(a.high[axis], b->high[axis]);
-    }
-    return a;
-}
-
 static Status fit_boxes(Boxes *boxes, const Surface *surface, const Bounds *faces) {
     TRY(hierarchy_build(&boxes->tree, faces, surface->face_count, LEAF));
     TRY(ARRAY_RESIZE(boxes->bounds, boxes->tree.nodes.count));
@@ -37,14 +29,14 @@ static Status fit_boxes(Boxes *boxes, const Surface *surface, const Bounds *face
         HierarchyNode node = boxes->tree.nodes.at[index];
         Bounds *bounds = &boxes->bounds.at[index];
         if (node.right) {
-            *bounds = joined(bounds[1], &boxes->bounds.at[node.right]);
+            *bounds = bounds_joined(bounds[1], &boxes->bounds.at[node.right]);
             continue;
         }
         Leaf *leaf = &boxes->leaves.at[node.first / LEAF];
         *bounds = faces[boxes->tree.order.at[node.first]];
         for (int column = 0; column < node.count; column++) {
             int32_t face = boxes->tree.order.at[node.first + column];
-            *bounds = joined(*bounds, &faces[face]);
+            *bounds = bounds_joined(*bounds, &faces[face]);
             for (int row = 0; row < 3; row++) {
                 leaf->low[row][column] = faces[face].low[row];
                 leaf->high[row][column] = faces[face].high[row];

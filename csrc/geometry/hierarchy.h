@@ -11,6 +11,14 @@ typedef struct {
     float low[3], high[3];
 } Bounds;
 
+INLINE Bounds bounds_joined(Bounds a, const Bounds *b) {
+    for (int axis = 0; axis < 3; axis++) {
+        a.low[axis] = min_float(a.low[axis], b->low[axis]);
+        a.high[axis] = max_float(a.high[axis], b->high[axis]);
+    }
+    return a;
+}
+
 // Holds the items order[first .. first + count). Nodes are stored depth first, so the left child
 // is the next node. `right` is 0 for a leaf.
 typedef struct {

@@ -19,6 +19,13 @@ typedef struct {
     float centre[3][QUERY_WIDTH], half[3][QUERY_WIDTH]; // Along the box's own axes.
 } QueryNode;
 
+// A node above the bottom again, with boxes along the axes. They are quicker to test, and cut out
+// as much for a ray.
+typedef struct {
+    int32_t children[QUERY_WIDTH];
+    float centre[3][QUERY_WIDTH], half[3][QUERY_WIDTH], unused[QUERY_WIDTH];
+} QueryBranch;
+
 typedef struct {
     double corners[9];
     int64_t face;
@@ -39,7 +46,8 @@ typedef struct {
 
 typedef struct {
     UnitFrame frame;
-    ARRAY(QueryNode) nodes;         // Parents come before their children.
+    ARRAY(QueryNode) nodes; // The root, the other branches, then the bottom nodes.
+    ARRAY(QueryBranch) branches;
     ARRAY(QueryTriangle) triangles; // In the tree's order, padded to a whole node with points.
     int32_t levels;
     // Made by `query_prepare_signs`. An open mesh has no sides.

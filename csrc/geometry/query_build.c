@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "core/pages.h"
+
 // Opens the fullest member until there are enough, and returns how many there are.
 static int gather_members(const HierarchyNode *binary, int32_t root, int32_t *members) {
     int count = 1;
@@ -23,28 +25,38 @@ static int gather_members(const HierarchyNode *binary, int32_t root, int32_t *me
     return count;
 }
 
-static Status add_node(Query *query, const HierarchyNode *binary, int32_t root, int32_t level) {
-    if (level >= QUERY_LEVELS)
-        return STATUS_TOO_LARGE;
-    query->levels = max_int(query->levels, level + 1);
-    int32_t *children = query->nodes.at[query->nodes.count++].children;
-    memset(children, 0, QUERY_WIDTH * sizeof *children);
-    if (binary[root].right == 0) {
-        for (int32_t column = 0; column < binary[root].count; column++)
-            children[column] = ~(binary[root].first + column);
-        return STATUS_OK;
-    }
+static size_t count_branches(const HierarchyNode *binary, int32_t root) {
     int32_t members[QUERY_WIDTH];
-    for (int column = 0, count = gather_members(binary, root, members); column < count; column++) {
-        children[column] = (int32_t)query->nodes.count;
-        TRY(add_node(query, binary, members[column], level + 1));
-    }
-    return STATUS_OK;
+    size_t branches = 1;
+    for (int column = gather_members(binary, root, members); column-- > 0;)
+        branches += binary[members[column]].right ? count_branches(binary, members[column]) : 0;
+    return branches;
+}
+
+static int32_t add_bottom(Query *query, HierarchyNode leaf) {
+    int32_t index = (int32_t)query->branches.count + leaf.first / QUERY_WIDTH;
+    for (int32_t column = 0; column < QUERY_WIDTH; column++)
+        query->nodes.at[index].children[column] = column < leaf.count ? ~(leaf.first + column) : 0;
+    return index;
+}
+
+static int32_t add_branch(Query *query, const HierarchyNode *binary, int32_t root, int32_t level,
+                          int32_t *added) {
+    query->levels = max_int(query->levels, level + 2);
+    int32_t index = (*added)++, members[QUERY_WIDTH], children[QUERY_WIDTH] = {0};
+    for (int column = 0, count = gather_members(binary, root, members); column < count; column++)
+        children[column] = binary[members[column]].right
+                               ? add_branch(query, binary, members[column], level + 1, added)
+                               : add_bottom(query, binary[members[column]]);
+    memcpy(query->nodes.at[index].children, children, sizeof children);
+    memcpy(query->branches.at[index].children, children, sizeof children);
+    return index;
 }
 
 static Status build_from(Query *query, const Surface *surface, const Hierarchy *tree) {
     size_t count = tree->order.count, leaves = (count + QUERY_WIDTH - 1) / QUERY_WIDTH;
     TRY(ARRAY_RESIZE(query->triangles, leaves * QUERY_WIDTH));
+    PREFER_LARGE_PAGES(query->triangles);
     for (size_t place = 0; place < query->triangles.count; place++) {
         QueryTriangle *triangle = &query->triangles.at[place];
         int32_t face = tree->order.at[place < count ? place : count - 1];
@@ -54,9 +66,11 @@ static Status build_from(Query *query, const Surface *surface, const Hierarchy *
             vec_store(triangle->corners + 3 * corner,
                       surface_point(surface, corners[place < count ? corner : 0]));
     }
-    // Room that is never touched costs no memory.
-    TRY(ARRAY_RESERVE(query->nodes, tree->nodes.count));
-    return add_node(query, tree->nodes.at, 0, 0);
+    TRY(ARRAY_RESIZE(query->branches, count_branches(tree->nodes.at, 0)));
+    TRY(ARRAY_RESIZE(query->nodes, query->branches.count + leaves));
+    PREFER_LARGE_PAGES(query->nodes);
+    add_branch(query, tree->nodes.at, 0, 0, &(int32_t){0});
+    return query->levels <= QUERY_LEVELS ? STATUS_OK : STATUS_TOO_LARGE;
 }
 
 Status query_build(Query *query, const Surface *surface) {
@@ -77,6 +91,7 @@ Status query_build(Query *query, const Surface *surface) {
 
 void query_free(Query *query) {
     ARRAY_FREE(query->nodes);
+    ARRAY_FREE(query->branches);
     ARRAY_FREE(query->triangles);
     ARRAY_FREE(query->dipoles);
     ARRAY_FREE(query->sides);

@@ -2,13 +2,14 @@
 #include "geometry/query_walk_lanes.h"
 #include "geometry/triangle_lanes.h"
 
-INLINE Floats square_to_boxes(const QueryNode *node, int first, const Walker *walker) {
+INLINE Floats square_to_boxes(const void *boxes, int first, const Walker *walker) {
+    const QueryNode *node = boxes;
     Floats3 offset =
         f_sub3(along_axes(node, first, spread_out(walker->point)), columns_at(node->centre, first));
+    Floats least = f_all(1e-15F); // Its square is KEY_LEAST.
     Floats3 half = columns_at(node->half, first);
-    Floats3 gap = {f_max(f_abs(offset.x) - half.x, f_all(0)),
-                   f_max(f_abs(offset.y) - half.y, f_all(0)),
-                   f_max(f_abs(offset.z) - half.z, f_all(0))};
+    Floats3 gap = {f_max(f_abs(offset.x) - half.x, least), f_max(f_abs(offset.y) - half.y, least),
+                   f_max(f_abs(offset.z) - half.z, least)};
     return f_dot3(gap, gap);
 }
 
@@ -17,7 +18,7 @@ INLINE Doubles square_to_triangles(const Query *query, WideTriangle triangle,
     Doubles3 gap = triangle_closest(d_gather3(points, 0), triangle.a, triangle.b, triangle.c).gap;
     Doubles square = d_dot3(gap, gap);
     // The extra covers the rounding of a box's distance, which grows with that distance.
-    *bound = square * query->frame.scale * (query->frame.scale * (1 + 4e-6));
+    *bound = square * query->frame.scale * (query->frame.scale * (1 + 5e-6));
     return square;
 }
 
@@ -25,7 +26,7 @@ INLINE Doubles square_to_triangles(const Query *query, WideTriangle triangle,
 INLINE float within_float(double value) { return (float)clamp_double(value, -1e15, 1e15); }
 
 static void find_closest(const Query *query, const double *points, int count, Walk *walk) {
-    walk->node_count = 0;
+    walk->started = 0;
     for (int item = 0; item < count; item++, points += 3) {
         Walker *walker = &walk->walkers[item];
         Vec point = vec_load(points), unit = in_unit_frame(&query->frame, point);
@@ -33,7 +34,7 @@ static void find_closest(const Query *query, const double *points, int count, Wa
         walker->point = (VecF){within_float(unit.x), within_float(unit.y), within_float(unit.z), 0};
         walker_start(walk, walker, query->levels > 0 && isfinite(vec_square(point)));
     }
-    walk_tree(query, walk, square_to_boxes, square_to_triangles);
+    walk_tree(query, walk, (Tests){NULL, square_to_boxes, square_to_triangles});
 }
 
 typedef struct {

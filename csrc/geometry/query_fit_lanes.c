@@ -5,15 +5,20 @@
 // In the unit frame this covers the rounding of the box, and of a point or ray near it.
 #define PADDING 4e-6F
 
+// A group with more than this share of its spread across it keeps to the axes, along which the
+// hierarchy has cut it from its neighbours.
+#define FLATNESS 0.01F
+
 // The corners of the triangles of one bottom node.
 typedef struct {
     float corners[3][3][QUERY_WIDTH];
 } Block;
 
-// A run of blocks, with the sums of its corners and of their products.
+// A run of blocks, with the sums of its corners and of their products, and its box along the axes.
 typedef struct {
     int32_t first, count;
     double sums[3], products[3][3];
+    Bounds bounds;
 } Group;
 
 typedef struct {
@@ -51,13 +56,33 @@ INLINE void set_axes(QueryNode *node, int first, Floats3 normal, Floats3 hint) {
     set_columns(node->axes[2], first, up);
 }
 
-// An empty column gets a box that is infinitely far from everything.
-INLINE void set_extent(QueryNode *node, int first, Range range) {
-    Floats padding =
-        f_select(i_load(node->children + first) == 0, f_all(-INFINITY), f_all(PADDING));
+// An empty column gets a box that is further than anything, but not so far that its square
+// overflows.
+INLINE void set_extent(const int32_t *children, float centres[3][QUERY_WIDTH],
+                       float halves[3][QUERY_WIDTH], int first, Range range) {
+    Floats padding = f_select(i_load(children + first) == 0, f_all(-1e18F), f_all(PADDING));
     Floats3 half = f_scale3(f_sub3(range.high, range.low), f_all(0.5F));
-    set_columns(node->centre, first, f_add3(range.low, half));
-    set_columns(node->half, first, f_add3(half, (Floats3){padding, padding, padding}));
+    set_columns(centres, first, f_add3(range.low, half));
+    set_columns(halves, first, f_add3(half, (Floats3){padding, padding, padding}));
+}
+
+INLINE Bounds folded(Range range) {
+    return (Bounds){
+        {f_fold_min(range.low.x), f_fold_min(range.low.y), f_fold_min(range.low.z)},
+        {-f_fold_min(-range.high.x), -f_fold_min(-range.high.y), -f_fold_min(-range.high.z)}};
+}
+
+static void set_extents(const int32_t *children, float centres[3][QUERY_WIDTH],
+                        float halves[3][QUERY_WIDTH], const Bounds *bounds) {
+    float low[3][QUERY_WIDTH], high[3][QUERY_WIDTH];
+    for (int axis = 0; axis < 3; axis++)
+        for (int column = 0; column < QUERY_WIDTH; column++)
+            low[axis][column] = bounds[column].low[axis],
+            high[axis][column] = bounds[column].high[axis];
+    EACH_PART(first) {
+        set_extent(children, centres, halves, first,
+                   (Range){columns_at(low, first), columns_at(high, first)});
+    }
 }
 
 INLINE void load_block(const Query *query, int32_t index, Block *block) {
@@ -82,8 +107,10 @@ static void measure_block(const Block *block, Group *group) {
     const double origin[3] = {block->corners[0][0][0], block->corners[0][1][0],
                               block->corners[0][2][0]};
     Floats sums[3] = {0}, products[3][3] = {0};
+    Range range = {columns_at(block->corners[0], 0), columns_at(block->corners[0], 0)};
     EACH_PART(first) {
         for (int corner = 0; corner < 3; corner++) {
+            range = range_with(range, columns_at(block->corners[corner], first));
             Floats at[3];
             for (int row = 0; row < 3; row++) {
                 at[row] = f_load(block->corners[corner][row] + first) - (float)origin[row];
@@ -93,6 +120,7 @@ static void measure_block(const Block *block, Group *group) {
             }
         }
     }
+    group->bounds = folded(range);
     double local[3];
     for (int row = 0; row < 3; row++) {
         local[row] = f_fold_sum(sums[row]);
@@ -116,7 +144,7 @@ static void fit_triangles(const Fitter *fitter, QueryNode *node, Group *group) {
         longest = f_select3(f_dot3(longest, longest) > f_dot3(bc, bc), longest, bc);
         set_axes(node, first, f_cross3(ab, ac), longest);
         a = along_axes(node, first, a), b = along_axes(node, first, b);
-        set_extent(node, first,
+        set_extent(node->children, node->centre, node->half, first,
                    range_with(range_with((Range){a, a}, b), along_axes(node, first, c)));
     }
     measure_block(block, group);
@@ -160,20 +188,32 @@ static void orient_groups(QueryNode *node, const Group groups[QUERY_WIDTH]) {
         // The adjugate stretches most where the spread is least.
         Floats3 adjugate[3] = {f_cross3(spread[1], spread[2]), f_cross3(spread[2], spread[0]),
                                f_cross3(spread[0], spread[1])};
-        Floats3 normal = main_direction(adjugate);
+        // The least spread is about the determinant over the adjugate's trace.
+        Ints is_flat = f_dot3(spread[0], adjugate[0]) <
+                       FLATNESS * (adjugate[0].x + adjugate[1].y + adjugate[2].z);
+        Floats3 normal = f_select3(is_flat, main_direction(adjugate), f_all3(vec(0, 0, 1)));
         // The hierarchy cuts along the axes, so a patch with no clear length is best kept to them.
         Ints by_x = spread[0].x > f_max(spread[1].y, spread[2].z);
         Ints by_y = ~by_x & (spread[1].y > spread[2].z);
-        const Floats bias = f_all(0.2F);
+        const Floats bias = f_all(0.5F);
         spread[0].x += f_where(by_x, bias), spread[1].y += f_where(by_y, bias);
         spread[2].z += f_where(~(by_x | by_y), bias);
-        set_axes(node, first, normal, main_direction(spread));
+        set_axes(node, first, normal,
+                 f_select3(is_flat, main_direction(spread), f_all3(vec(1, 0, 0))));
     }
 }
 
+static bool is_upright(const QueryNode *node, int column) {
+    bool upright = true;
+    for (int entry = 0; entry < 9; entry++)
+        upright &= node->axes[entry / 3][entry % 3][column] == (float)(entry % 4 == 0);
+    return upright;
+}
+
 // The range of a group's corners along the axes of its column.
-static void measure_column(const Fitter *fitter, const QueryNode *node, int column, Group group,
-                           float low[3][QUERY_WIDTH], float high[3][QUERY_WIDTH]) {
+static Bounds measure_column(const Fitter *fitter, const QueryNode *node, int column, Group group) {
+    if (is_upright(node, column))
+        return group.bounds;
     Floats3 axes[3];
     for (int axis = 0; axis < 3; axis++)
         axes[axis] =
@@ -187,9 +227,7 @@ static void measure_column(const Fitter *fitter, const QueryNode *node, int colu
             EACH_PART(first) {
                 range = range_with(range, times(axes, columns_at(block->corners[corner], first)));
             }
-    low[0][column] = f_fold_min(range.low.x), high[0][column] = -f_fold_min(-range.high.x);
-    low[1][column] = f_fold_min(range.low.y), high[1][column] = -f_fold_min(-range.high.y);
-    low[2][column] = f_fold_min(range.low.z), high[2][column] = -f_fold_min(-range.high.z);
+    return folded(range);
 }
 
 static void fit_node(const Fitter *fitter, int32_t index, Group *whole) {
@@ -211,12 +249,16 @@ static void fit_node(const Fitter *fitter, int32_t index, Group *whole) {
     }
     whole->first = groups[0].first;
     orient_groups(node, groups);
-    float low[3][QUERY_WIDTH] = {0}, high[3][QUERY_WIDTH] = {0};
-    for (int column = 0; column < QUERY_WIDTH && node->children[column]; column++)
-        measure_column(fitter, node, column, groups[column], low, high);
-    EACH_PART(first) {
-        set_extent(node, first, (Range){columns_at(low, first), columns_at(high, first)});
+    Bounds upright[QUERY_WIDTH] = {0}, oriented[QUERY_WIDTH] = {0};
+    whole->bounds = groups[0].bounds;
+    for (int column = 0; column < QUERY_WIDTH && node->children[column]; column++) {
+        upright[column] = groups[column].bounds;
+        oriented[column] = measure_column(fitter, node, column, groups[column]);
+        whole->bounds = bounds_joined(whole->bounds, &upright[column]);
     }
+    QueryBranch *branch = &fitter->query->branches.at[index];
+    set_extents(node->children, branch->centre, branch->half, upright);
+    set_extents(node->children, node->centre, node->half, oriented);
 }
 
 Status KERNEL(query_fit)(Query *query) {

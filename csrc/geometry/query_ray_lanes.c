@@ -9,23 +9,38 @@ enum { ORIGIN = 0, ACROSS_X = 3, ACROSS_Y = 6, ALONG = 9 };
 // In the unit frame, the mesh is within this of the centre.
 #define RADIUS 1.75
 
-INLINE void clip_to_slab(Floats offset, Floats slope, Floats half, Floats *entry, Floats *exit) {
-    Floats pace = 1.0F / f_max(f_abs(slope), f_all(1e-12F));
-    Floats middle = (Floats)((Ints)offset ^ ((Ints)slope & INT32_MIN));
-    *entry = f_max((middle - half) * pace, *entry);
-    *exit = f_min((middle + half) * pace, *exit);
+// A slope of zero would give infinity less infinity, which rules nothing out.
+#define LEAST_SLOPE 1e-18F
+
+INLINE void clip_to_slab(Floats offset, Floats pace, Floats half, Floats *entry, Floats *exit) {
+    Floats middle = offset * pace, reach = half * f_abs(pace);
+    *entry = f_max(middle - reach, *entry);
+    *exit = f_min(middle + reach, *exit);
 }
 
-INLINE Floats entry_to_boxes(const QueryNode *node, int first, const Walker *walker) {
-    Floats3 offset =
-        f_sub3(columns_at(node->centre, first), along_axes(node, first, spread_out(walker->point)));
+// `pace` is the distance along the ray for a unit along each axis of the boxes.
+INLINE Floats entry_to(Floats3 offset, Floats3 pace, Floats3 half) {
+    Floats entry = f_all(KEY_LEAST), exit = f_all(KEY_MOST);
+    clip_to_slab(offset.x, pace.x, half.x, &entry, &exit);
+    clip_to_slab(offset.y, pace.y, half.y, &entry, &exit);
+    clip_to_slab(offset.z, pace.z, half.z, &entry, &exit);
+    return f_select(entry <= exit, entry, f_all(KEY_NONE));
+}
+
+INLINE Floats entry_to_upright(const void *boxes, int first, const Walker *walker) {
+    const QueryBranch *branch = boxes;
+    return entry_to(f_sub3(columns_at(branch->centre, first), spread_out(walker->point)),
+                    spread_out(walker->pace), columns_at(branch->half, first));
+}
+
+INLINE Floats entry_to_oriented(const void *boxes, int first, const Walker *walker) {
+    const QueryNode *node = boxes;
     Floats3 slope = along_axes(node, first, spread_out(walker->direction));
-    Floats3 half = columns_at(node->half, first);
-    Floats entry = f_all(0), exit = f_all(INFINITY);
-    clip_to_slab(offset.x, slope.x, half.x, &entry, &exit);
-    clip_to_slab(offset.y, slope.y, half.y, &entry, &exit);
-    clip_to_slab(offset.z, slope.z, half.z, &entry, &exit);
-    return f_select(entry <= exit, entry, f_all(INFINITY));
+    Floats3 pace = {1.0F / (slope.x + LEAST_SLOPE), 1.0F / (slope.y + LEAST_SLOPE),
+                    1.0F / (slope.z + LEAST_SLOPE)};
+    Floats3 start = along_axes(node, first, spread_out(walker->point));
+    return entry_to(f_sub3(columns_at(node->centre, first), start), pace,
+                    columns_at(node->half, first));
 }
 
 INLINE Doubles least_of(Doubles3 values) { return d_min(d_min(values.x, values.y), values.z); }
@@ -59,44 +74,63 @@ INLINE Doubles distance_to_triangles(const Query *query, WideTriangle triangle,
     return distance;
 }
 
-// Returns false if the ray is not finite or has no direction.
-INLINE bool start_ray(const Query *query, Vec origin, Vec direction, Walk *walk, Walker *walker) {
-    double size = max_double(max_double(fabs(direction.x), fabs(direction.y)), fabs(direction.z));
-    direction = vec(direction.x / size, direction.y / size, direction.z / size);
+INLINE void store_lane(double *to, Doubles3 vector, int lane) {
+    to[0] = vector.x[lane], to[1] = vector.y[lane], to[2] = vector.z[lane];
+}
+
+INLINE VecF narrow_lane(Doubles3 vector, int lane) {
+    return vec_narrow(vec(vector.x[lane], vector.y[lane], vector.z[lane]));
+}
+
+// Starts the walkers of up to one wide number of rays. One that is not finite gets NaN as its best.
+INLINE void start_rays(const QueryJob *job, int64_t row, int count, Walk *walk, Walker *walkers) {
+    const double *origins[DOUBLE_LANES], *directions[DOUBLE_LANES];
+    for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+        origins[lane] = job->points + 3 * (row + (lane < count ? lane : 0));
+        directions[lane] = job->directions + 3 * (row + (lane < count ? lane : 0));
+    }
+    const Doubles zero = d_all(0);
+    Doubles3 origin = d_gather3(origins, 0), way = d_gather3(directions, 0);
+    Doubles size = most_of((Doubles3){d_abs(way.x), d_abs(way.y), d_abs(way.z)});
+    way = (Doubles3){way.x / size, way.y / size, way.z / size};
     // Shearing along the longest axis keeps a ray exact when its slopes are simple numbers.
-    const double parts[3] = {direction.x, direction.y, direction.z};
-    int x_is_longest = fabs(parts[0]) == 1, longest = !x_is_longest * (1 + (fabs(parts[1]) != 1));
-    int first = longest == 0, second = 2 - (longest == 2);
-    memset(walker->exact, 0, sizeof walker->exact);
-    walker->exact[ACROSS_X + first] = walker->exact[ACROSS_Y + second] = parts[longest];
-    walker->exact[ACROSS_X + longest] = -parts[first];
-    walker->exact[ACROSS_Y + longest] = -parts[second];
-    Vec along = vec_scale(direction, 1 / vec_length(direction));
-    vec_store(walker->exact + ORIGIN, origin), vec_store(walker->exact + ALONG, along);
+    Longs by_x = (Longs)(d_abs(way.x) == 1.0), by_z = (Longs)(d_abs(way.z) == 1.0);
+    Doubles3 xy = {way.y, -way.x, zero}, xz = {way.z, zero, -way.x}, yz = {zero, way.z, -way.y};
+    Doubles3 across_x = d_select3(by_z, xz, xy), across_y = d_select3(by_x & ~by_z, xz, yz);
+    Doubles3 along = d_scale3(way, 1.0 / d_sqrt(d_dot3(way, way)));
     // The boxes meet the ray from just before the mesh, where float32 is precise enough.
-    Vec start = in_unit_frame(&query->frame, origin);
-    start = vec_add_scaled(start, along, max_double(-vec_dot(start, along) - RADIUS, 0));
-    walker->point = vec_narrow(start), walker->direction = vec_narrow(along);
-    walker_start(walk, walker,
-                 (query->levels > 0) & (vec_square(start) < 2 * RADIUS * RADIUS) &
-                     (vec_square(along) > 0));
-    return isfinite(origin.x * 0 + origin.y * 0 + origin.z * 0 + vec_square(along));
+    const UnitFrame *frame = &job->query->frame;
+    Doubles3 start = d_scale3(d_sub3(origin, d_all3(frame->centre)), d_all(frame->scale));
+    start = d_add_scaled3(start, along, d_max(-d_dot3(start, along) - RADIUS, zero));
+    uint32_t walks = d_bits((Longs)(d_dot3(start, start) < 2 * RADIUS * RADIUS));
+    Doubles3 pace = {1.0 / (along.x + (double)LEAST_SLOPE), 1.0 / (along.y + (double)LEAST_SLOPE),
+                     1.0 / (along.z + (double)LEAST_SLOPE)};
+    Doubles best = d_dot3(d_scale3(origin, zero), along) + (double)INFINITY;
+    for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+        Walker *walker = &walkers[lane];
+        store_lane(walker->exact + ORIGIN, origin, lane);
+        store_lane(walker->exact + ACROSS_X, across_x, lane);
+        store_lane(walker->exact + ACROSS_Y, across_y, lane);
+        store_lane(walker->exact + ALONG, along, lane);
+        walker->point = narrow_lane(start, lane), walker->direction = narrow_lane(along, lane);
+        walker->pace = narrow_lane(pace, lane);
+        walker_start(walk, walker, (walks >> lane & 1) & (lane < count) & (job->query->levels > 0));
+        walker->best = best[lane];
+    }
 }
 
 void KERNEL(query_rays)(void *context, int64_t begin, int64_t end) {
     const QueryJob *job = context;
     Walk walk;
-    walk.node_count = 0;
-    bool valid[WALKERS];
+    walk.started = 0;
     for (int64_t row = begin; row < end; row += WALKERS) {
         int count = end - row < WALKERS ? (int)(end - row) : WALKERS;
-        for (int item = 0; item < count; item++)
-            valid[item] =
-                start_ray(job->query, vec_load(job->points + 3 * (row + item)),
-                          vec_load(job->directions + 3 * (row + item)), &walk, &walk.walkers[item]);
-        walk_tree(job->query, &walk, entry_to_boxes, distance_to_triangles);
+        for (int item = 0; item < count; item += DOUBLE_LANES)
+            start_rays(job, row + item, count - item, &walk, walk.walkers + item);
+        walk_tree(job->query, &walk,
+                  (Tests){entry_to_upright, entry_to_oriented, distance_to_triangles});
         for (int item = 0; item < count; item++) {
-            job->distances[row + item] = valid[item] ? walk.walkers[item].best : NAN;
+            job->distances[row + item] = walk.walkers[item].best;
             job->faces[row + item] = (int32_t)walk.walkers[item].best_face;
         }
     }

@@ -251,7 +251,7 @@ static Status find_sides(Query *query, const Surface *given, Survey *survey) {
 Status query_prepare_signs(Query *query, const Surface *surface) {
     if (surface->face_count == 0)
         return STATUS_OK;
-    TRY(ARRAY_RESIZE(query->dipoles, query->nodes.count));
+    TRY(ARRAY_RESIZE(query->dipoles, query->branches.count));
     fit_dipoles(query, 0);
     Survey survey = {0};
     Status status = find_sides(query, surface, &survey);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/pages.h"
+
 enum { BATCH = 128 };
 
 // Adding zero turns -0.0 into 0.0.
@@ -34,6 +36,7 @@ static Status weld_equal(const double *points, int32_t count, double *unique, in
     uint32_t *table = calloc(wrap + 1, sizeof *table);
     if (!table)
         return STATUS_NO_MEMORY;
+    prefer_large_pages(table, (wrap + 1) * sizeof *table);
     uint32_t number_mask = (1U << bits_to_hold((uint64_t)count)) - 1, found = 0;
     bool finite = true;
     for (int64_t first = 0; first < count && finite; first += BATCH) {
