@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 import muslin as ms
 import scenes
@@ -22,7 +24,7 @@ class Run:
     solids: list[list[ms.Mesh]] = field(default_factory=list)
     stats: list[ms.Stats] = field(default_factory=list)
     seconds: float = 0.0
-    """Spent in the steps, and in the moves of pins and colliders before them."""
+    """Spent in the steps, and in the moves of pins and colliders before them, by `play`'s clock."""
 
     @property
     def frame_seconds(self) -> float:
@@ -33,15 +35,15 @@ Conditions = Callable[[Run], Iterator[str]]
 """Yields a sentence for each condition that a run fails."""
 
 
-def play(setup: scenes.Setup) -> Run:
+def play(setup: scenes.Setup, clock: Callable[[], float] = time.perf_counter) -> Run:
     """Step a scene to its end. It is judged afterwards, so that judging leaves the caches warm."""
     run, scene = Run(setup), setup.scene
     for frame in range(setup.frames + 1):
         if frame:
-            start = time.perf_counter()
+            start = clock()
             setup.before_frame(frame)
             scene.step()
-            run.seconds += time.perf_counter() - start
+            run.seconds += clock() - start
         run.positions.append(setup.cloth.positions)
         run.solids.append([each.mesh for each in scene.colliders if each.kind != "plane"])
         run.stats.append(scene.stats)
@@ -53,6 +55,16 @@ def vertex_areas(mesh: ms.Mesh) -> NDArray[Any]:
     a, b, c = mesh.vertices[mesh.faces].transpose(1, 0, 2)
     thirds = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 6
     return np.bincount(mesh.faces.ravel(), np.repeat(thirds, 3), len(mesh.vertices))
+
+
+def pieces(cloth: ms.Cloth) -> NDArray[Any]:
+    """(n,) the number of the connected piece that each vertex is in."""
+    sides, count = (
+        (cloth.faces.ravel(), np.roll(cloth.faces, 1, axis=1).ravel()),
+        len(cloth.positions),
+    )
+    graph = coo_array((np.ones(cloth.faces.size), sides), (count, count))
+    return np.asarray(connected_components(graph)[1])
 
 
 def thread_strain(flat: ms.Mesh, positions: NDArray[Any]) -> NDArray[Any]:
@@ -108,11 +120,15 @@ def swing_is_on_time(sheets: NDArray[Any]) -> Iterator[str]:
         yield f"the free edge is still {nearest + 0.5:.3f} m short of the pins in frame 31"
 
 
-def swing_edges_hold(sheets: NDArray[Any]) -> Iterator[str]:
+def edge_strains(sheets: NDArray[Any]) -> list[float]:
+    """In each frame, the 99th percentile of the absolute strain of the row and column edges."""
     cells = sheets.shape[1] - 1
     lengths = ([np.linalg.norm(np.diff(x, axis=k), axis=2).ravel() for k in (0, 1)] for x in sheets)
-    strains = [float(np.percentile(np.abs(np.hstack(each) * cells - 1), 99)) for each in lengths]
-    yield from _at_most(0.02, strains, "strain of the row and column edges")
+    return [float(np.percentile(np.abs(np.hstack(each) * cells - 1), 99)) for each in lengths]
+
+
+def swing_edges_hold(sheets: NDArray[Any]) -> Iterator[str]:
+    yield from _at_most(0.02, edge_strains(sheets), "strain of the row and column edges")
 
 
 def as_sheets(run: Run) -> NDArray[Any]:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-import scipy.sparse
 from rig import (
     GRAVITY,
     advance,
@@ -16,19 +15,13 @@ from rig import (
     in_orbit,
     lengths,
 )
-from scipy.sparse.csgraph import connected_components
 
 import muslin as ms
+from conditions import pieces
 from crossings import coincident, count_crossings
 from experiments import MESH_KINDS, sheet
 
 WIDTH, LENGTH = 0.1, 0.3
-
-
-def pieces(cloth):
-    """The number of separate pieces, and the piece of each vertex."""
-    a, b, count = cloth.faces.ravel(), np.roll(cloth.faces, 1, axis=1).ravel(), len(cloth.positions)
-    return connected_components(scipy.sparse.coo_array((np.ones(len(a)), (a, b)), (count, count)))
 
 
 def twins(cloth):
@@ -61,7 +54,7 @@ def test_a_strip_tears_when_its_tension_reaches_its_strength(kind, strength):
     scene, cloth, fixed, pulled = clamped_strip(mesh, strength)
     mass = cloth.mass
     assert pull(scene, pulled) / WIDTH == pytest.approx(strength, rel=0.1)
-    piece = pieces(cloth)[1]
+    piece = pieces(cloth)
     assert not set(piece[fixed.indices]) & set(piece[pulled.indices])
     assert cloth.mass == mass
 
@@ -81,7 +74,7 @@ def test_threads_that_cannot_stretch_tear_at_their_strength_too():
         for frame in range(1, 61):
             scene.gravity = (0, 0, -GRAVITY * min(frame / 50, 1))
             scene.step()
-        return pieces(cloth)[0]
+        return len(set(pieces(cloth)))
 
     assert hung_under(0.9) == 1 < hung_under(1.1)
 
@@ -94,9 +87,9 @@ def test_a_notched_strip_tears_from_its_notch(kind, notch):
     cloth.cut((-WIDTH / 2, notch, 0), (0, 1, 0), radius=0.025)
     notched = len(cloth.positions)
     assert notched > len(mesh.vertices)
-    assert pieces(cloth)[0] == 1
+    assert len(set(pieces(cloth))) == 1
     assert pull(scene, pulled) < 0.9 * 50 * WIDTH
-    assert pieces(cloth)[0] >= 2
+    assert len(set(pieces(cloth))) >= 2
     torn_at = mesh.vertices[cloth.source_vertex[notched:]]
     assert lengths(torn_at[0] - (-0.025, notch, 0)) < 0.02
     assert np.abs(torn_at[:, 1] - notch).max() < 0.04
@@ -149,8 +142,8 @@ def test_a_cut_lets_the_lower_part_fall_and_the_pins_keep_the_rest(kind, fabric)
     before = cloth.positions
     cloth.cut((0, 0, 0.25), (0, 0, 1))
     assert farthest(cloth.positions, before[cloth.source_vertex]) == 0
-    count, piece = pieces(cloth)
-    assert count == 2
+    piece = pieces(cloth)
+    assert len(set(piece)) == 2
     advance(scene, 1)
     assert cloth.positions[piece != piece[pin.indices[0]], 2].max() < -2
     assert -pin.force[2] == pytest.approx(cloth.mass * GRAVITY / 4, rel=0.1)
@@ -161,7 +154,7 @@ def test_cut_pieces_collide_with_each_other():
     scene.add_plane()
     cloth = scene.add_cloth(ms.grid(13, 7, size=(0.4, 0.2)).translated((0, 0, 0.001)))
     cloth.cut((0, 0, 0), (1, 0, 0))
-    piece = pieces(cloth)[1]
+    piece = pieces(cloth)
     moved = piece != piece[0]
     cloth.positions = cloth.positions + np.outer(moved, (-0.19, 0.01, 0.05))
     advance_uncrossed(scene, 0.7)
