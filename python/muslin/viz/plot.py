@@ -133,7 +133,7 @@ def _set_limits(
     if (ax.elev, ax.azim) == (30, -60):
         ax.view_init(Orbit.elevation, Orbit.azimuth)
     for axis, length in zip((ax.xaxis, ax.yaxis, ax.zaxis), half / longest, strict=True):
-        axis.get_major_locator().set_params(nbins=int(np.clip(10 * length, 2, 5)))
+        axis.get_major_locator().set_params(nbins=int(np.clip(10 * length, 1, 5)))
         axis.set_tick_params(labelsize="small", pad=0)
         axis.label.set_size("small")
         axis.set_pane_color((*look.BACKGROUND_COLOUR, 1))
