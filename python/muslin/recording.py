@@ -73,7 +73,6 @@ class Recording:
         self._stored, self._frames = stored, frames
         self._times = np.empty(0)
         self._series: dict[str, Floats] = {}
-        self._cloth_ids: list[int] | None = None
         return self
 
     @classmethod
@@ -181,9 +180,12 @@ class Recording:
     def _cloth_id(self, cloth: int | Cloth) -> int:
         if isinstance(cloth, Cloth):
             return cloth.id
-        if self._cloth_ids is None:
-            self._cloth_ids = list({each.id: None for frame in self for each in frame.cloths})
-        return self._cloth_ids[_index("cloth", cloth, len(self._cloth_ids))]
+        ids: dict[int, None] = {}
+        for frame in self:
+            ids |= {each.id: None for each in frame.cloths}
+            if isinstance(cloth, int) and 0 <= cloth < len(ids):
+                break
+        return list(ids)[_index("cloth", cloth, len(ids))]
 
     @staticmethod
     def _cloth_state(index: int, frame: Frame, cloth_id: int) -> ClothState:

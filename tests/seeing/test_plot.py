@@ -172,6 +172,12 @@ def test_bad_plots_name_the_cause_and_open_no_figure(thing, color, error, words)
     assert not plt.get_fignums()
 
 
+def test_too_many_faces_are_refused():
+    crowd = ms.Mesh(np.eye(3), np.broadcast_to(np.arange(3, dtype=np.int32), (5_000_001, 3)))
+    with pytest.raises(ValueError, match="5,000,001 is past the limit of 5,000,000"):
+        ms.plot(crowd)
+
+
 def test_a_sphere_is_round_smooth_and_casts_a_shadow(tmp_path):
     scene = ms.Scene()
     scene.add_cloth(ms.sphere(0.5, 12).translated((0, 0, 1)))

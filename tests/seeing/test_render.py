@@ -114,6 +114,11 @@ def test_it_looks_like_the_picture_made_with_no_opengl(opengl, story, tmp_path):
     assert shadow.mean() > 0.02
 
 
+def test_a_camera_made_for_another_size_gets_a_warning(opengl):
+    with pytest.warns(UserWarning, match=r"made for pictures of \(800, 600\)"):
+        ms.render(ms.box(), SIZE, ms.Camera.look_at((3, 3, 3), (0, 0, 0)))
+
+
 def test_each_call_shows_its_own_scene(opengl, torn_story):
     def shoot(frame):
         return ms.render(torn_story.recording, SIZE, frame=frame)

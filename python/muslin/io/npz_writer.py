@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..frames import Frame
 from . import npz_layout as layout
 from .atomic import replacing
+from .npz_reader import open_npz
 
 CHUNK_BYTES = 2**21
 CHUNK_FRAMES = 256
@@ -130,25 +132,17 @@ def save_npz(frames: Iterable[Frame], path: Path) -> None:
 def stream_npz(path: Path, frames: Iterator[Frame]) -> None:
     """Write frames as they are computed.
 
-    If computing one fails or is interrupted, ``path`` stays as it was, and the frames up to that
-    one are kept beside it in NAME.partial.npz.
+    If that fails or is interrupted, ``path`` stays as it was, and the frames so far are
+    kept beside it in NAME.partial.npz.
     """
-    failure: BaseException | None = None
-    count = 0
-
-    def until_failure() -> Iterator[Frame]:
-        nonlocal failure, count
-        try:
-            for count, frame in enumerate(frames, 1):  # noqa: B007
-                yield frame
-        except (Exception, KeyboardInterrupt) as error:
-            failure = error
-
     with replacing(path) as temporary:
-        with temporary.open("wb") as file:
-            write_npz(file, until_failure())
-        if failure is not None:
-            if count > 1:
-                kept = temporary.replace(path.with_suffix(".partial.npz"))
-                failure.add_note(f"The first {count} frames are kept in {kept}")
-            raise failure
+        try:
+            with temporary.open("wb") as file:
+                write_npz(file, frames)
+        except BaseException as failure:
+            # After a full disk there may be nothing readable to keep.
+            with suppress(ValueError, OSError):
+                if (count := len(open_npz(temporary))) > 1:
+                    kept = temporary.replace(path.with_suffix(".partial.npz"))
+                    failure.add_note(f"The first {count} frames are kept in {kept}")
+            raise

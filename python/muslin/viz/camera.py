@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +45,7 @@ class Camera:
     """
 
     def __init__(self, pose: ArrayLike, intrinsics: ArrayLike) -> None:
+        self._made_for: tuple[int, int] | None = None
         self._pose = affine("pose", pose)
         self._intrinsics = matrix = finite_array("intrinsics", intrinsics, (3, 3))
         axes = self._pose[:3, :3]
@@ -84,7 +86,9 @@ class Camera:
         pose[:3, :3], pose[:3, 3] = axes_along(forward / math.hypot(*forward)), start
         intrinsics = np.diag([focal, focal, 1.0])
         intrinsics[:2, 2] = (width - 1) / 2, (height - 1) / 2
-        return cls(pose, intrinsics)
+        camera = cls(pose, intrinsics)
+        camera._made_for = width, height
+        return camera
 
     def projection(self, near: float) -> Floats:
         """The 4x4 from the world to (x w, y w, w - near, w), where w is the depth in metres.
@@ -103,9 +107,18 @@ class Camera:
         return f"Camera({self._pose.tolist()}, {self._intrinsics.tolist()})"
 
 
-def checked_camera(camera: object) -> Camera:
+def chosen_camera(camera: object, size: tuple[int, int], outline: Floats) -> Camera:
+    """The argument ``camera``, or if that is None, one that frames some points."""
+    if camera is None:
+        return Orbit.framing(outline, size).camera(size)
     if not isinstance(camera, Camera):
         raise TypeError(f"camera must be a Camera, not {type(camera).__name__}")
+    if camera._made_for not in (None, size):
+        warnings.warn(
+            f"the camera was made for pictures of {camera._made_for}, so one of {size} is off "
+            "centre; give Camera.look_at the same size",
+            stacklevel=3,
+        )
     return camera
 
 

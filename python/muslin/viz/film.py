@@ -19,7 +19,7 @@ from ..io.atomic import replacing
 from ..mesh import check_size
 from ..recording import Recording
 from . import colouring
-from .camera import Camera, Orbit, checked_camera, picture_size
+from .camera import Camera, chosen_camera, picture_size
 from .painter import on_background, paint
 from .stage import Stage, as_recording, frame_rate, playback_times
 
@@ -47,9 +47,8 @@ class _Shot:
         self.size = picture_size(size)
         shown = recording if len(self.frames) > 1 else as_recording(recording[self.frames[0]])
         self.stage = Stage(shown)
-        if camera is None:
-            camera = Orbit.framing(self.stage.outline, self.size).camera(self.size)
-        self.projection = checked_camera(camera).projection(self.stage.radius)
+        camera = chosen_camera(camera, self.size, self.stage.outline)
+        self.projection = camera.projection(self.stage.radius)
         self.colouring = colouring.Colouring(color, recording, self.stage, self.frames)
 
     def picture(self, index: int) -> Image.Image:

@@ -55,7 +55,8 @@ class GlMesh:
 
     @staticmethod
     def _identity(part: Part, torn_edge: TornEdge | None) -> tuple[Any, ...]:
-        return part.faces, part.uv, part.cloth and part.cloth.structure, torn_edge
+        springs = None if part.cloth is None else part.cloth.structure.springs
+        return part.faces, part.uv, springs, torn_edge
 
     def is_for(self, part: Part, torn_edge: TornEdge | None) -> bool:
         return all(map(operator.is_, self._made_for, self._identity(part, torn_edge)))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._extras import require
 from ..torn import TornEdge
-from .camera import Camera, Orbit, checked_camera, picture_size
+from .camera import Camera, chosen_camera, picture_size
 from .colouring import Colouring, live_speeds
 from .renderer import GL_ADVICE, Renderer
 from .stage import Stage, as_recording
@@ -118,11 +118,7 @@ def render(
     with _lock:
         studio = _studio = _studio or _Studio()
         stage = studio.stage = Stage(shown, earlier=studio.stage)
-        camera = (
-            Orbit.framing(stage.outline, size).camera(size)
-            if camera is None
-            else checked_camera(camera)
-        )
+        camera = chosen_camera(camera, size, stage.outline)
         parts = stage.parts(shown[0])
         colouring = Colouring(
             color, recording, stage, [frame], live_speeds(thing) if color is not None else None

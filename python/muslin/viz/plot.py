@@ -16,12 +16,11 @@ from ..shapes import grid
 from . import colouring, look
 from .camera import Orbit
 from .props import plane_in_box, voxel_surface
-from .stage import IDENTITY, Part, Stage, as_recording
+from .stage import IDENTITY, MAX_FACES, Part, Stage, as_recording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_PLOTTED_FACES = 5_000_000
 _SERIES_LABELS = {
     "wind_speed": "wind speed (m/s)",
     "energy": "energy (J)",
@@ -82,7 +81,6 @@ def _plot_surfaces(
     shown = as_recording(recording[frame])
     stage = Stage(shown)
     parts = stage.parts(shown[0])
-    check_size("faces to plot", sum(len(part.faces) for part in parts), MAX_PLOTTED_FACES)
 
     painted = colouring.Colouring(color, recording, stage, [frame], colouring.live_speeds(thing))
     colours = painted.colours(frame, parts)
@@ -162,12 +160,15 @@ def _plot_array(
     z_zoom = 1.0
     if array.ndim == 2:
         rows, cols = values.shape
-        check_size("faces to plot", 2 * values.size, MAX_PLOTTED_FACES)
+        check_size("faces to plot", 2 * values.size, MAX_FACES)
         z_zoom = 0.3 * max(rows, cols) / (np.ptp(values) or 1.0)
         row, col = np.indices(values.shape).reshape(2, -1)
         mesh = Mesh(np.column_stack([col, row, z_zoom * values.ravel()]), grid(cols, rows).faces)
     else:
-        mesh = Mesh(*voxel_surface(values >= 0.5))
+        full = values >= 0.5
+        changes = sum(int(np.count_nonzero(np.diff(full, axis=axis))) for axis in range(3))
+        check_size("faces to plot", 2 * changes, MAX_FACES)
+        mesh = Mesh(*voxel_surface(full))
     vertical = "height" if array.ndim == 2 else "layer"
     if len(mesh.faces) and (color is None or (isinstance(color, str) and color == "height")):
         color, label = mesh.vertices[:, 2] / z_zoom, vertical if label is None else label

@@ -165,6 +165,8 @@ class Live:
                 depth = (point - camera.pose[:3, 3]) @ camera.pose[:3, 2]
                 self._held = pin, cloth.positions[pin.indices].mean(axis=0) - point, depth
                 self._refresh()
+            else:
+                pin.release()
         return self._held is not None
 
     def pull(self, camera: Camera, pixel: Pixel) -> None:

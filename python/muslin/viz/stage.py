@@ -13,7 +13,7 @@ import numpy as np
 from .._checks import Floats, Indices, frozen
 from ..cloth import Cloth
 from ..frames import ClothState, ColliderState, Frame, capture, capture_cloth
-from ..mesh import as_mesh
+from ..mesh import as_mesh, check_size
 from ..normals import vertex_normals
 from ..recording import Recording
 from ..scene import Scene
@@ -28,6 +28,7 @@ from .props import (
 )
 
 Ground = Callable[[Floats, Floats, float], tuple[Floats, Indices]]
+MAX_FACES = 5_000_000
 IDENTITY = frozen(np.eye(4))
 Z_UP_TO_Y_UP = frozen(np.eye(4)[[0, 2, 1, 3]] * [[1], [1], [-1], [1]])
 _LONE_MESH = "lone"
@@ -210,6 +211,8 @@ class Stage:
 
     def parts(self, frame: Frame) -> list[Part]:
         """Cloths, then colliders."""
+        faces = [each.structure.faces for each in frame.cloths] + [c.faces for c in frame.colliders]
+        check_size("faces to show or export in one frame", sum(map(len, faces)), MAX_FACES)
         solids = [(state, self._collider_part(state)) for state in frame.colliders]
         self._solids = {state.id: (state, part) for state, part in solids}
         return [*map(self._cloth_part, frame.cloths), *(part for _, part in solids)]
