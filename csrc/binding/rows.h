@@ -27,7 +27,7 @@ static inline int as_rows(PyObject *object, void *target) {
 
 static inline bool is_packed_points(PyObject *object) {
     PyArrayObject *array = (PyArrayObject *)object;
-    return PyArray_CheckExact(object) && PyArray_TYPE(array) == NPY_DOUBLE &&
+    return PyArray_Check(object) && PyArray_TYPE(array) == NPY_DOUBLE &&
            PyArray_ISCARRAY_RO(array) && PyArray_NDIM(array) > 0 &&
            PyArray_DIM(array, PyArray_NDIM(array) - 1) == 3;
 }

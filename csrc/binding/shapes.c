@@ -39,15 +39,26 @@ static PyObject *call_lattice_faces(PyObject *Py_UNUSED(module), PyObject *argum
 }
 
 static PyObject *call_revolve(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    Rows profile = {NPY_DOUBLE, 2, 0, NULL}, circle = profile;
-    if (!PyArg_ParseTuple(arguments, "O&O&", as_rows, &profile, as_rows, &circle))
+    Rows profile = {NPY_DOUBLE, 2, 0, NULL};
+    int segments = 0;
+    if (!PyArg_ParseTuple(arguments, "O&i", as_rows, &profile, &segments))
         return NULL;
-    npy_intp count = profile.count * circle.count;
+    npy_intp count = profile.count * segments;
     PyObject *points = new_rows(NPY_DOUBLE, count, 3);
-    if (points)
-        WITHOUT_GIL(count,
-                    revolve(profile.at, profile.count, circle.at, circle.count, data_of(points)));
+    if (points && count > 0)
+        WITHOUT_GIL(count, revolve(profile.at, profile.count, segments, data_of(points)));
     return points;
+}
+
+static PyObject *call_torus_profile(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    double major = 0, minor = 0;
+    int rings = 0;
+    if (!PyArg_ParseTuple(arguments, "ddi", &major, &minor, &rings))
+        return NULL;
+    PyObject *profile = new_rows(NPY_DOUBLE, rings, 2);
+    if (profile)
+        WITHOUT_GIL(rings, torus_profile(major, minor, rings, data_of(profile)));
+    return profile;
 }
 
 static PyObject *call_transform_points(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -64,27 +75,37 @@ static PyObject *call_transform_points(PyObject *Py_UNUSED(module), PyObject *ar
     return or_none(moved, finite);
 }
 
+static bool is_face_list(PyObject *object, FaceList *faces) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    if (!PyArray_Check(object) || !PyArray_ISCARRAY_RO(array) || !PyArray_ISSIGNED(array) ||
+        PyArray_ITEMSIZE(array) < 4 || PyArray_NDIM(array) != 2 || PyArray_DIM(array, 1) != 3)
+        return false;
+    *faces = (FaceList){PyArray_DATA(array), PyArray_DIM(array, 0), PyArray_ITEMSIZE(array) == 8};
+    return true;
+}
+
 static PyObject *call_vertex_normals(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    Rows points = POINT_ROWS;
-    PyObject *indices = NULL;
-    Py_ssize_t count = 0;
+    PyObject *vertices = NULL, *indices = NULL;
     int by_angle = 0;
-    if (!PyArg_ParseTuple(arguments, "O&nO!p", as_rows, &points, &count, &PyArray_Type, &indices,
-                          &by_angle))
+    if (!PyArg_ParseTuple(arguments, "OOp", &vertices, &indices, &by_angle))
         return NULL;
-    bool wide = PyArray_TYPE((PyArrayObject *)indices) != NPY_INT32, valid = true;
-    Rows faces = {wide ? NPY_INT64 : NPY_INT32, 3, 0, NULL};
-    PyObject *result = as_rows(indices, &faces) ? new_rows(NPY_DOUBLE, points.count, 3) : NULL;
+    FaceList faces;
+    PyArrayObject *array = (PyArrayObject *)vertices;
+    if (!is_packed_points(vertices) || !is_face_list(indices, &faces) || PyArray_NDIM(array) < 2 ||
+        PyArray_NDIM(array) > 3)
+        Py_RETURN_NONE;
+    PyObject *result = PyArray_SimpleNew(PyArray_NDIM(array), PyArray_DIMS(array), NPY_DOUBLE);
     if (!result)
         return NULL;
-    if (count <= 0)
-        return or_none(result, faces.count == 0);
-    FaceList list = {faces.at, faces.count, wide};
+    npy_intp count = PyArray_DIM(array, PyArray_NDIM(array) - 2), size = PyArray_SIZE(array);
+    const double *points = PyArray_DATA(array);
     double *normals = data_of(result);
-    for (npy_intp first = 0; valid && first + count <= points.count; first += count)
-        WITHOUT_GIL(faces.count,
-                    valid = DISPATCH(vertex_normals)((double *)points.at + 3 * first, count, list,
-                                                     by_angle, normals + 3 * first));
+    bool valid = count > 0 || faces.count == 0;
+    WITHOUT_GIL(faces.count + size / 3, {
+        for (npy_intp first = 0; valid && first < size; first += 3 * count)
+            valid =
+                DISPATCH(vertex_normals)(points + first, count, faces, by_angle, normals + first);
+    });
     return or_none(result, valid);
 }
 
@@ -96,6 +117,7 @@ int bind_shapes(PyObject *module) {
         {"unit_circle", call_unit_circle, METH_O, "The cosine and sine of angles in turns."},
         {"lattice_faces", call_lattice_faces, METH_VARARGS, "Two faces for each lattice cell."},
         {"revolve", call_revolve, METH_VARARGS, "Rings of points about the z axis."},
+        {"torus_profile", call_torus_profile, METH_VARARGS, "The (radius, z) around a tube."},
         {"transform_points", call_transform_points, METH_VARARGS, "None if any overflows."},
         {"vertex_normals", call_vertex_normals, METH_VARARGS, "None if the input is bad."},
         {0},

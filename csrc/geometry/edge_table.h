@@ -19,12 +19,16 @@ Status edge_table_reserve(EdgeTable *table, size_t more);
 // The edge's entry, or else the free slot where it belongs. The value of a free slot is -1.
 INLINE EdgeEntry *edge_table_find(const EdgeTable *table, int32_t a, int32_t b) {
     int32_t low = min_int(a, b), high = max_int(a, b);
-    uint64_t hash = (uint64_t)high * 0x9E3779B97F4A7C15U + (uint64_t)low * 0xC2B2AE3D27D4EB4FU;
-    size_t wrap = table->slots.count - 1;
-    for (size_t slot = hash >> 32 & wrap;; slot = (slot + 1) & wrap) {
-        EdgeEntry *entry = &table->slots.at[slot];
+    size_t wrap = table->slots.count - 1, slot = 5 * (size_t)high, step = 1;
+    // The first few tries are near those of points with similar numbers, and so in the cache.
+    for (int tries = 1;; tries++, slot += step) {
+        EdgeEntry *entry = &table->slots.at[slot & wrap];
         if (entry->high < 0 || (entry->high == high && entry->low == low))
             return entry;
+        if (tries == 8)
+            step =
+                ((uint64_t)high * 0x9E3779B97F4A7C15U + (uint64_t)low * 0xC2B2AE3D27D4EB4FU) >> 32 |
+                1;
     }
 }
 

@@ -86,11 +86,16 @@ static double largest_coordinate(const double *points, int64_t count) {
     return size;
 }
 
-// A sum that is zero stays zero. The loop has no branch, so the compiler makes it wide.
-static void normalise(double *normals, int64_t count) {
-    for (int64_t point = 0; point < count; point++) {
-        Vec sum = vec_load(normals + 3 * point);
-        vec_store(normals + 3 * point, vec_scale(sum, 1 / sqrt(vec_square(sum) + 1e-305)));
+// A sum that is zero stays zero. The loops have no branch, so the compiler makes them wide.
+static void normalise(double *sums, int64_t count) {
+    enum { RUN = 64 };
+    for (; count > 0; count -= RUN, sums += (ptrdiff_t)3 * RUN) {
+        ptrdiff_t size = count < RUN ? count : RUN;
+        double scales[RUN];
+        for (ptrdiff_t point = 0; point < size; point++)
+            scales[point] = 1 / sqrt(vec_square(vec_load(sums + 3 * point)) + 1e-305);
+        for (ptrdiff_t point = 0; point < size; point++)
+            vec_store(sums + 3 * point, vec_scale(vec_load(sums + 3 * point), scales[point]));
     }
 }
 

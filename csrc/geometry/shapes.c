@@ -30,13 +30,23 @@ void lattice_faces(int32_t cols, int32_t rows, bool wrap_cols, bool wrap_rows, i
     }
 }
 
-void revolve(const double *profile, int64_t rings, const double *circle, int64_t segments,
-             double *points) {
+// The last ring holds the unit circle until its own turn comes.
+void revolve(const double *profile, int64_t rings, int64_t segments, double *points) {
+    double *circle = points + 3 * (rings - 1) * segments;
+    for (int64_t segment = 0; segment < segments; segment++)
+        unit_circle(&(double){(double)segment / (double)segments}, 1, circle + 3 * segment);
     for (int64_t ring = 0; ring < rings; ring++) {
         double radius = profile[2 * ring], z = profile[2 * ring + 1];
         for (int64_t segment = 0; segment < segments; segment++, points += 3)
             vec_store(points,
-                      vec(radius * circle[2 * segment], radius * circle[2 * segment + 1], z));
+                      vec(radius * circle[3 * segment], radius * circle[3 * segment + 1], z));
+    }
+}
+
+void torus_profile(double major, double minor, int64_t rings, double *profile) {
+    for (int64_t ring = 0; ring < rings; ring++, profile += 2) {
+        unit_circle(&(double){(double)ring / (double)rings}, 1, profile);
+        profile[0] = major + minor * profile[0], profile[1] *= minor;
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     size_t first;
     int32_t count;
+    double x, y, nearest; // A segment further than this from that point is never the nearest.
 } List;
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
 } Probe;
 
 static Status list_all(Search *search, List *all) {
-    *all = (List){0, (int32_t)search->torn->segments.count};
+    *all = (List){.count = (int32_t)search->torn->segments.count};
     TRY(ARRAY_RESIZE(search->lists, all->count));
     for (int32_t segment = 0; segment < all->count; segment++)
         search->lists.at[segment] = segment;
@@ -36,7 +37,8 @@ static Status list_all(Search *search, List *all) {
 
 static Status narrow(Search *search, Rectangle area, List *list, Verdict *verdict) {
     size_t end = list->first + (size_t)list->count;
-    TRY(ARRAY_RESIZE(search->lists, end + (size_t)list->count));
+    // There is room for the two lists of a batch too.
+    TRY(ARRAY_RESIZE(search->lists, end + 3 * (size_t)list->count));
     const TornSegment *segments = search->torn->segments.at;
     const int32_t *given = search->lists.at + list->first;
     double x = (area.low_x + area.high_x) / 2, y = (area.low_y + area.high_y) / 2;
@@ -67,25 +69,51 @@ static Status narrow(Search *search, Rectangle area, List *list, Verdict *verdic
         search->lists.at[end + (size_t)kept] = given[place];
         kept += torn_square_distance(&segments[given[place]], x, y) <= reach * reach;
     }
-    *list = (List){end, kept};
+    *list = (List){end, kept, x, y, nearest};
     return STATUS_OK;
 }
 
-static void decide(const Search *search, List list, TornBatch *batch, uint8_t *kept) {
+static bool makes_corner(const TornSegment *segments, int32_t index, const TornBatch *batch) {
+    for (int32_t place = 0; place < batch->nearest_count; place++) {
+        const TornSegment *a = &segments[index], *b = &segments[batch->nearest[place]];
+        if (vec_square(vec(a->along_x - b->along_x, a->along_y - b->along_y, 0)) > TORN_CORNER)
+            return true;
+    }
+    return false;
+}
+
+static void start_batch(const Search *search, List list, TornBatch *batch) {
+    const TornSegment *segments = search->torn->segments.at;
+    int32_t *given = search->lists.at + list.first, *nearest = given + list.count;
+    int32_t *crowding = nearest + list.count;
+    batch->nearest = nearest, batch->crowding = crowding;
+    batch->count = batch->nearest_count = batch->crowding_count = 0;
+    for (int32_t place = 0; place < list.count; place++)
+        if (torn_square_distance(&segments[given[place]], list.x, list.y) <=
+            list.nearest * list.nearest)
+            nearest[batch->nearest_count++] = given[place];
+    TornStyle style = search->torn->style;
+    for (int32_t place = 0; style.width > 0 && style.sprinkle < 1 && place < list.count; place++)
+        if (makes_corner(segments, given[place], batch))
+            crowding[batch->crowding_count++] = given[place];
+}
+
+static void decide(const Search *search, TornBatch *batch, uint8_t *kept) {
     for (int spare = batch->count; spare % BLOCK; spare++)
         batch->x[spare] = batch->x[0], batch->y[spare] = batch->y[0];
-    DISPATCH(torn_decide)(search->torn, search->lists.at + list.first, list.count, batch, kept);
+    DISPATCH(torn_decide)(search->torn, batch, kept);
 }
 
 static void decide_probes(const Search *search, List list, const Probe *probes, int64_t count,
                           uint8_t *kept) {
     TornBatch batch;
     uint8_t decided[TORN_BATCH];
+    start_batch(search, list, &batch);
     for (; count > 0; count -= batch.count, probes += batch.count) {
         batch.count = count < TORN_BATCH ? (int)count : TORN_BATCH;
         for (int item = 0; item < batch.count; item++)
             batch.x[item] = probes[item].x, batch.y[item] = probes[item].y;
-        decide(search, list, &batch, decided);
+        decide(search, &batch, decided);
         for (int item = 0; item < batch.count; item++)
             kept[probes[item].index] = decided[item];
     }
@@ -155,15 +183,16 @@ static void decide_tile(const Search *search, List list, const TornImage *image,
                         uint8_t *corner) {
     TornBatch batch;
     uint8_t decided[TORN_BATCH];
-    batch.count = 0;
+    start_batch(search, list, &batch);
+    int count = 0;
     for (int32_t row = tile.row; row < tile.row + tile.rows; row++)
-        for (int32_t col = tile.col; col < tile.col + tile.cols; col++, batch.count++) {
-            batch.x[batch.count] = image->x + col * image->step_x;
-            batch.y[batch.count] = image->y + row * image->step_y;
+        for (int32_t col = tile.col; col < tile.col + tile.cols; col++, count++) {
+            batch.x[count] = image->x + col * image->step_x;
+            batch.y[count] = image->y + row * image->step_y;
         }
-    if (batch.count == 0)
+    if ((batch.count = count) == 0)
         return;
-    decide(search, list, &batch, decided);
+    decide(search, &batch, decided);
     for (ptrdiff_t row = 0; row < tile.rows; row++)
         memcpy(corner + row * image->cols, decided + row * tile.cols, (size_t)tile.cols);
 }

@@ -13,6 +13,9 @@
 // The edge moves at most this share of the way to the middle between two parts of the curve.
 #define TORN_ROOM 0.9
 
+// Two directions this far apart, squared (37 degrees), make a corner.
+#define TORN_CORNER 0.4
+
 enum { TORN_BATCH = 256, TORN_OCTAVES = 5 };
 
 typedef struct {
@@ -38,6 +41,9 @@ typedef struct {
 typedef struct {
     double x[TORN_BATCH], y[TORN_BATCH];
     int count;
+    // In order, the segments that can be nearest, and those that can narrow the edge's room there.
+    const int32_t *nearest, *crowding;
+    int32_t nearest_count, crowding_count;
 } TornBatch;
 
 // Pixel (row, col) is the point (x + col * step_x, y + row * step_y).
@@ -58,9 +64,7 @@ Status torn_mask(const Torn *torn, TornImage image, uint8_t *kept);
 // Sets to 2 each pixel that is 0 and within `radius` of one that is 1.
 Status outline_mask(TornImage image, double radius, uint8_t *pixels);
 
-// `nearby` lists, in order, every segment that can matter to the batch.
-DECLARE_KERNEL(void, torn_decide, const Torn *torn, const int32_t *nearby, int32_t nearby_count,
-               const TornBatch *batch, uint8_t *kept);
+DECLARE_KERNEL(void, torn_decide, const Torn *torn, const TornBatch *batch, uint8_t *kept);
 
 INLINE double torn_across(const TornSegment *segment, double x, double y) {
     return segment->along_x * (y - segment->y) - segment->along_y * (x - segment->x);

@@ -6,9 +6,6 @@
 // The noise repeats after this many widths, which keeps its coordinates small enough for float32.
 enum { NOISE_PERIOD = 1024 };
 
-// Two directions this far apart, squared (37 degrees), make a corner.
-#define CORNER 0.4
-
 typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
 
 // A point is on the left when `side + swing * clamp(normal . noise(u, v), -1, 1)` is not negative.
@@ -22,10 +19,16 @@ typedef struct {
     Doubles x, y;
 } Doubles2;
 
+enum { GROUPS = TORN_BATCH / DOUBLE_LANES };
+
+// Where points are against their nearest segments.
 typedef struct {
-    Doubles2 along, offset; // The segment's direction, and the point less its nearest on it.
-    Doubles distance;       // Positive on the left.
-} Foot;
+    Doubles2 local;  // Past the segment's ends, and to its left.
+    Doubles2 along;  // Its direction.
+    Doubles2 corner; // Its normal at the end that the point is past.
+    Doubles square;  // Of the distance, and later of the room that the edge has.
+    Doubles2 on_curve;
+} Feet;
 
 INLINE Doubles dot2(Doubles2 a, Doubles2 b) { return a.x * b.x + a.y * b.y; }
 
@@ -41,49 +44,39 @@ INLINE Doubles2 against(const TornSegment *segment, Doubles2 point) {
                       y * segment->along_x - x * segment->along_y};
 }
 
-INLINE Foot nearest_foot(const TornSegment *segments, const int32_t *nearby, int32_t count,
-                         Doubles2 point) {
-    Doubles least = d_all(INFINITY);
-    Longs chosen = (Longs){0} + nearby[0];
-    Doubles2 local = {d_all(0), d_all(0)}, along = local, corner = local;
-    for (int32_t place = 0; place < count; place++) {
-        Doubles2 found = against(&segments[nearby[place]], point);
-        Longs nearer = (Longs)(dot2(found, found) < least);
-        least = d_min(dot2(found, found), least);
-        chosen = (nearer & nearby[place]) | (~nearer & chosen);
-        local = select2(nearer, found, local);
-    }
-    for (int lane = 0; lane < DOUBLE_LANES; lane++) {
-        const TornSegment *segment = &segments[chosen[lane]];
-        bool at_start = local.x[lane] < 0;
-        along.x[lane] = segment->along_x, along.y[lane] = segment->along_y;
-        corner.x[lane] = at_start ? segment->start_x : segment->end_x;
-        corner.y[lane] = at_start ? segment->start_y : segment->end_y;
-    }
-    // Past an open end, which has no normal, the segment carries straight on.
-    Longs at_corner = (Longs)(local.x != 0.0) & (Longs)(dot2(corner, corner) > 0.0);
-    local.x = d_where(at_corner, local.x);
-    Doubles2 offset = {along.x * local.x - along.y * local.y,
-                       along.y * local.x + along.x * local.y};
-    Doubles size = d_sqrt(dot2(local, local));
-    Doubles around = d_select((Longs)(dot2(offset, corner) < 0.0), -size, size);
-    return (Foot){along, offset, d_select(at_corner, around, local.y)};
+INLINE Doubles2 all2(double x, double y) { return (Doubles2){d_all(x), d_all(y)}; }
+
+INLINE Doubles2 point_at(const TornBatch *batch, ptrdiff_t group) {
+    return (Doubles2){d_load(batch->x + group * DOUBLE_LANES),
+                      d_load(batch->y + group * DOUBLE_LANES)};
 }
 
-// How far the edge may move from a point of the curve without meeting the edge of another part.
-INLINE Doubles room_at(const TornSegment *segments, const int32_t *nearby, int32_t count,
-                       Doubles2 point, Doubles2 along) {
-    Doubles least = d_all(INFINITY);
-    for (int32_t place = 0; place < count; place++) {
-        const TornSegment *segment = &segments[nearby[place]];
-        Doubles2 turn = {along.x - segment->along_x, along.y - segment->along_y};
-        Longs opposed = (Longs)(dot2(turn, turn) > CORNER);
-        if (!d_bits(opposed))
+INLINE void try_segment(TornSegment segment, bool is_first, const TornBatch *batch, int groups,
+                        Feet *feet) {
+    for (int group = 0; group < groups; group++) {
+        Feet *foot = &feet[group];
+        Doubles2 local = against(&segment, point_at(batch, group));
+        Longs nearer = is_first ? ~(Longs){0} : (Longs)(dot2(local, local) < foot->square);
+        if (!d_bits(nearer))
             continue;
-        Doubles2 gap = against(segment, point);
-        least = d_select(opposed, d_min(dot2(gap, gap) / dot2(turn, turn), least), least);
+        Doubles2 along = all2(segment.along_x, segment.along_y);
+        Doubles2 corner = select2((Longs)(local.x < 0.0), all2(segment.start_x, segment.start_y),
+                                  all2(segment.end_x, segment.end_y));
+        foot->square = is_first ? dot2(local, local) : d_min(dot2(local, local), foot->square);
+        foot->local = is_first ? local : select2(nearer, local, foot->local);
+        foot->along = is_first ? along : select2(nearer, along, foot->along);
+        foot->corner = is_first ? corner : select2(nearer, corner, foot->corner);
     }
-    return TORN_ROOM * d_sqrt(least);
+}
+
+// Lowers `square` to the room that a segment leaves, if it makes a corner with the nearest.
+INLINE void crowd_by(TornSegment segment, int groups, Feet *feet) {
+    for (Feet *foot = feet; foot < feet + groups; foot++) {
+        Doubles2 turn = {foot->along.x - segment.along_x, foot->along.y - segment.along_y};
+        Doubles2 gap = against(&segment, foot->on_curve);
+        Doubles room = d_min(dot2(gap, gap) / dot2(turn, turn), foot->square);
+        foot->square = d_select((Longs)(dot2(turn, turn) > TORN_CORNER), room, foot->square);
+    }
 }
 
 // Into [0, NOISE_PERIOD], by the rounding that adding a large number brings.
@@ -93,27 +86,53 @@ INLINE Doubles wrapped(Doubles cells) {
     return d_clamp(rest + d_where((Longs)(rest < 0.0), d_all(NOISE_PERIOD)), 0, NOISE_PERIOD);
 }
 
-INLINE void locate(const Torn *torn, const int32_t *nearby, int32_t count, Doubles2 point,
-                   Places *places, int first) {
-    const TornSegment *segments = torn->segments.at;
-    double sprinkle = torn->style.sprinkle, scale = 1 / max_double(torn->style.width, 1e-150);
-    Foot foot = nearest_foot(segments, nearby, count, point);
-    Doubles2 on_curve = {point.x - foot.offset.x, point.y - foot.offset.y};
-    Doubles full = d_all(torn->style.width > 0 ? TORN_SWING : 0), swing = full;
-    if (sprinkle < 1 && d_bits((Longs)(d_abs(foot.distance) * scale < full))) {
-        swing = d_min(room_at(segments, nearby, count, on_curve, foot.along) * scale, full);
-        swing += sprinkle * (full - swing);
+INLINE void place_points(TornStyle style, double scale, Doubles2 point, Feet *foot, Places *places,
+                         int first) {
+    Doubles2 local = foot->local, along = foot->along, normal = {-along.y, along.x};
+    Doubles distance = local.y;
+    // Past an open end, which has no normal, the segment carries straight on.
+    Longs at_corner = (Longs)(local.x != 0.0) & (Longs)(dot2(foot->corner, foot->corner) > 0.0);
+    local.x = d_where(at_corner, local.x);
+    Doubles2 offset = {along.x * local.x - along.y * local.y,
+                       along.y * local.x + along.x * local.y};
+    if (d_bits(at_corner)) {
+        Doubles size = d_sqrt(foot->square);
+        size = d_select((Longs)(dot2(offset, foot->corner) < 0.0), -size, size);
+        distance = d_select(at_corner, size, distance);
+        normal = select2(at_corner, (Doubles2){offset.x / size, offset.y / size}, normal);
     }
-    Doubles2 normal =
-        select2((Longs)(foot.distance != 0.0),
-                (Doubles2){foot.offset.x / foot.distance, foot.offset.y / foot.distance},
-                (Doubles2){-foot.along.y, foot.along.x});
-    d_store_narrow(places->side + first, d_clamp(foot.distance * scale, -1, 1));
-    d_store_narrow(places->swing + first, swing);
+    foot->on_curve = (Doubles2){point.x - offset.x, point.y - offset.y};
+    foot->square = d_all(INFINITY);
+    d_store_narrow(places->side + first, d_clamp(distance * scale, -1, 1));
     d_store_narrow(places->normal_x + first, normal.x);
     d_store_narrow(places->normal_y + first, normal.y);
-    d_store_narrow(places->u + first, wrapped((on_curve.x + sprinkle * foot.offset.x) * scale));
-    d_store_narrow(places->v + first, wrapped((on_curve.y + sprinkle * foot.offset.y) * scale));
+    d_store_narrow(places->u + first,
+                   wrapped((foot->on_curve.x + style.sprinkle * offset.x) * scale));
+    d_store_narrow(places->v + first,
+                   wrapped((foot->on_curve.y + style.sprinkle * offset.y) * scale));
+}
+
+static void locate(const Torn *torn, const TornBatch *batch, int groups, Places *places) {
+    const TornSegment *segments = torn->segments.at;
+    TornStyle style = torn->style;
+    double scale = 1 / max_double(style.width, 1e-150);
+    Feet feet[GROUPS];
+    try_segment(segments[batch->nearest[0]], true, batch, groups, feet);
+    for (int32_t place = 1; place < batch->nearest_count; place++)
+        try_segment(segments[batch->nearest[place]], false, batch, groups, feet);
+    for (int group = 0; group < groups; group++)
+        place_points(style, scale, point_at(batch, group), &feet[group], places,
+                     group * DOUBLE_LANES);
+    for (int32_t place = 0; place < batch->crowding_count; place++)
+        crowd_by(segments[batch->crowding[place]], groups, feet);
+    Doubles full = d_all(style.width > 0 ? TORN_SWING : 0);
+    for (ptrdiff_t group = 0; group < groups; group++) {
+        Doubles swing = batch->crowding_count
+                            ? d_min(d_sqrt(feet[group].square) * (TORN_ROOM * scale), full)
+                            : full;
+        d_store_narrow(places->swing + group * DOUBLE_LANES,
+                       swing + style.sprinkle * (full - swing));
+    }
 }
 
 // The lattice's vectors at the corners of a cell, whose parts span -32768 to 32767.
@@ -194,13 +213,10 @@ INLINE Ints is_left(Noise *noise, const Places *places, int first) {
     return side >= 0.0F;
 }
 
-void KERNEL(torn_decide)(const Torn *torn, const int32_t *nearby, int32_t nearby_count,
-                         const TornBatch *batch, uint8_t *kept) {
+void KERNEL(torn_decide)(const Torn *torn, const TornBatch *batch, uint8_t *kept) {
     Places places;
     int padded = (batch->count + LANES - 1) / LANES * LANES;
-    for (int first = 0; first < padded; first += DOUBLE_LANES)
-        locate(torn, nearby, nearby_count,
-               (Doubles2){d_load(batch->x + first), d_load(batch->y + first)}, &places, first);
+    locate(torn, batch, padded / DOUBLE_LANES, &places);
     Noise noise;
     start_noise(&noise, torn->style);
     int32_t left[TORN_BATCH];

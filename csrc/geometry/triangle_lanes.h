@@ -8,12 +8,14 @@
 #include "core/lanes.h"
 
 #include "core/lanes_as_double.h"
+#define FLAT TriangleFlat
 #define CLOSEST TriangleClosest
 #define CLOSEST_FUNCTION triangle_closest
 #include "geometry/triangle_generic.h"
 
 // In float32, for ruling pairs out quickly.
 #include "core/lanes_as_float.h"
+#define FLAT RoughFlat
 #define CLOSEST RoughClosest
 #define CLOSEST_FUNCTION triangle_closest_rough
 #include "geometry/triangle_generic.h"

@@ -49,11 +49,33 @@ INLINE Doubles3 load_points(Points points, ptrdiff_t first) {
     return d_gather3(rows, 0);
 }
 
-INLINE void solve(const Points inputs[4], int count, bool gives_point, double results[3][CHUNK]) {
-    for (int first = 0; first < count; first += DOUBLE_LANES) {
-        Doubles3 a = load_points(inputs[1], first), b = load_points(inputs[2], first);
-        Doubles3 c = load_points(inputs[3], first);
-        TriangleClosest closest = triangle_closest(load_points(inputs[0], first), a, b, c);
+INLINE void solve(const Points inputs[4], const Points ahead[4], int count, bool gives_point,
+                  double results[3][CHUNK]) {
+    enum { GROUPS = CHUNK / DOUBLE_LANES };
+    Doubles3 points[GROUPS][4], weights[GROUPS];
+    TriangleFlat flat[GROUPS];
+    int groups = (count + DOUBLE_LANES - 1) / DOUBLE_LANES;
+    for (ptrdiff_t group = 0; group < groups; group++) {
+        Doubles3 *at = points[group];
+#pragma GCC unroll 4
+        for (int operand = 0; operand < 4; operand++)
+            at[operand] = load_points(inputs[operand], group * DOUBLE_LANES);
+        flat[group] =
+            d_triangle_flat(d_sub3(at[0], at[1]), d_sub3(at[2], at[1]), d_sub3(at[3], at[1]));
+    }
+    for (ptrdiff_t group = 0; group < groups; group++) {
+        weights[group] = d_triangle_weights(flat[group]);
+        // The memory would otherwise stand idle until the next chunk.
+        for (int operand = 0; operand < 4; operand++)
+            for (int lane = 0; lane < DOUBLE_LANES; lane += 2)
+                __builtin_prefetch(ahead[operand].first +
+                                   (group * DOUBLE_LANES + lane) * ahead[operand].step);
+    }
+    for (int group = 0, first = 0; group < groups; group++, first += DOUBLE_LANES) {
+        Doubles3 p = points[group][0], a = points[group][1], b = points[group][2],
+                 c = points[group][3];
+        TriangleClosest closest =
+            d_triangle_gap(weights[group], d_sub3(p, a), d_sub3(b, a), d_sub3(c, a));
         Doubles square = d_dot3(closest.gap, closest.gap);
         if (!gives_point) {
             d_store(results[0] + first, d_sqrt(square));
@@ -67,32 +89,47 @@ INLINE void solve(const Points inputs[4], int count, bool gives_point, double re
     }
 }
 
+INLINE void write_results(char *restrict out, ptrdiff_t step, ptrdiff_t axis_step, ptrdiff_t width,
+                          RealKind kind, int count, double results[3][CHUNK]) {
+    for (ptrdiff_t row = 0; row < count; row++)
+        for (ptrdiff_t axis = 0; axis < width; axis++)
+            write_real(out + row * step + axis * axis_step, kind, results[axis][row]);
+}
+
 INLINE void run(const TrianglePairs *pairs, RealKind kind, bool gives_point) {
     double copies[4][3 * CHUNK], results[3][CHUNK];
     for (ptrdiff_t first = 0; first < pairs->count; first += CHUNK) {
         int count = pairs->count - first < CHUNK ? (int)(pairs->count - first) : CHUNK;
-        Points inputs[4];
+        Points inputs[4], ahead[4];
         for (int operand = 0; operand < 4; operand++) {
             ptrdiff_t step = pairs->steps[operand], axis_step = pairs->axis_steps[operand];
             inputs[operand] = (Points){pairs->data[operand] + first * step, step};
+            ahead[operand] = (Points){
+                inputs[operand].first + (first + CHUNK * 2 <= pairs->count) * step * CHUNK, step};
             if (kind != REAL_DOUBLE || axis_step != sizeof(double) || count < CHUNK)
                 inputs[operand] =
                     converted(inputs[operand], axis_step, kind, count, copies[operand]);
         }
-        solve(inputs, count, gives_point, results);
+        solve(inputs, ahead, count, gives_point, results);
         ptrdiff_t step = pairs->steps[RESULT], axis_step = pairs->axis_steps[RESULT];
         char *out = pairs->data[RESULT] + first * step;
-        for (ptrdiff_t row = 0; row < count; row++)
-            for (ptrdiff_t axis = 0; axis < (gives_point ? 3 : 1); axis++)
-                write_real(out + row * step + axis * axis_step, kind, results[axis][row]);
+        ptrdiff_t size = kind == REAL_FLOAT ? sizeof(float) : sizeof(double),
+                  width = gives_point ? 3 : 1;
+        // With the steps known, the compiler makes the usual case wide.
+        if (step == width * size && (axis_step == size || !gives_point))
+            write_results(out, width * size, size, width, kind, count, results);
+        else
+            write_results(out, step, axis_step, width, kind, count, results);
     }
 }
 
 INLINE void run_kind(const TrianglePairs *pairs, bool gives_point) {
     if (pairs->kind == REAL_DOUBLE)
         run(pairs, REAL_DOUBLE, gives_point);
+    else if (pairs->kind == REAL_FLOAT)
+        run(pairs, REAL_FLOAT, gives_point);
     else
-        run(pairs, pairs->kind, gives_point);
+        run(pairs, REAL_LONG_DOUBLE, gives_point);
 }
 
 void KERNEL(triangle_pairs)(const TrianglePairs *pairs) {

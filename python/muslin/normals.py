@@ -1,6 +1,5 @@
 """Vertex normals."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -15,22 +14,10 @@ def vertex_normals(vertices: ArrayLike, faces: ArrayLike, weight: str = "area") 
     """
     if weight not in ("area", "angle"):
         raise ValueError(f'weight must be "area" or "angle", not {weight!r}')
-    points = real_array("vertices", vertices)
-    if points.ndim != 3 or points.shape[2] != 3:
-        points = real_array("vertices", points, (None, 3))
-    count = points.shape[-2]
-    corners = real_array("faces", faces, (None, 3))
-    if corners.dtype != np.int32 and corners.dtype != np.int64:
-        corners = index_array("faces", corners, count)
-    normals = _core.vertex_normals(
-        _core.packed(points, np.float64),
-        count,
-        _core.packed(corners, corners.dtype),
-        weight == "angle",
-    )
-    if normals is None:
-        # The core only notices bad input as it goes; these find it and name it.
-        index_array("faces", corners, count)
-        finite_array("vertices", points)
-        raise ValueError("vertices or faces changed while their normals were computed")
-    return normals.reshape(points.shape)
+    by_angle = weight == "angle"
+    # The core declines arrays that it cannot read as they are, and any that it finds to be bad.
+    while (normals := _core.vertex_normals(vertices, faces, by_angle)) is None:
+        is_stack = real_array("vertices", vertices).ndim == 3
+        vertices = finite_array("vertices", vertices, (None, None, 3) if is_stack else (None, 3))
+        faces = index_array("faces", faces, vertices.shape[-2], (None, 3))
+    return normals

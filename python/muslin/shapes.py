@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._checks import Floats, Indices, direction, finite_array, integer, number, vector
-from .mesh import Mesh, check_size, trusted_mesh
+from .mesh import MAX_COORDINATE, Mesh, check_size, trusted_mesh
 
 
 def grid(
@@ -43,7 +43,7 @@ def torus(
     cols = integer("major_segments", major_segments, at_least=3)
     rows = integer("minor_segments", minor_segments, at_least=3)
     check_size("faces for these major_segments and minor_segments", 2 * cols * rows)
-    vertices = _core.revolve(_circle(rows) * minor + (major, 0), _circle(cols))
+    vertices = _core.revolve(_core.torus_profile(major, minor, rows), cols)
     faces = _core.lattice_faces(cols, rows, True, True)
     uv = partial(lattice_uv, cols + 1, rows + 1)
     return _placed(trusted_mesh(vertices, faces, uv), transform)
@@ -106,7 +106,7 @@ def capsule(a: ArrayLike, b: ArrayLike, radius: float, segments: int = 32) -> Me
     cap = _core.unit_circle(np.arange(steps + 1) / (4 * steps)) * radius
     profile = np.concatenate([cap[::-1] * (1, -1), np.add(cap, (0, length))[0 if length else 1 :]])
     # Each pole is one vertex, and the faces that this collapses are dropped.
-    points = _core.revolve(profile, _circle(cols))[cols - 1 : 1 - cols]
+    points = _core.revolve(profile, cols)[cols - 1 : 1 - cols]
     faces = _core.lattice_faces(cols, len(profile), True, False) - (cols - 1)
     faces = faces.clip(0, len(points) - 1)
     kept = (faces[:, 0] != faces[:, 1]) & (faces[:, 1] != faces[:, 2])
@@ -140,10 +140,6 @@ def _centred(count: int) -> Floats:
     return np.arange(1 - count, count, 2) / (2 * (count - 1))
 
 
-def _circle(segments: int) -> Floats:
-    return _core.unit_circle(np.arange(segments) / segments)
-
-
 def _cube(divisions: int) -> tuple[Indices, Indices, Floats]:
     """The whole-number points on the surface of [0, divisions]³, with faces and uv."""
     count = divisions + 1
@@ -166,7 +162,9 @@ def _cube(divisions: int) -> tuple[Indices, Indices, Floats]:
 
 
 def _length(name: str, value: float) -> float:
-    return number(name, value, above=0, at_most=1e300)
+    if type(value) is float and 0 < value <= MAX_COORDINATE:
+        return value
+    return number(name, value, above=0, at_most=MAX_COORDINATE)
 
 
 def _sizes(size: ArrayLike, count: int) -> Floats:

@@ -1,6 +1,8 @@
 """Merging points that coincide."""
 
+import math
 from array import array
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +17,10 @@ def weld(points: ArrayLike, tolerance: float = 0.0) -> tuple[Floats, Indices]:
 
     Each point joins the first kept point within ``tolerance`` of it, or else is kept as it is.
     """
-    given = real_array("points", points, (None, 3))
+    if _core.is_packed_points(points) and points.ndim == 2:
+        given = points
+    else:
+        given = real_array("points", points, (None, 3))
     check_size("points", len(given), 3 * MAX_ELEMENTS)
     result = _core.weld(_core.packed(given, np.float64), _tolerance(tolerance))
     # The core only notices a point that is not finite; the check finds it and names it.
@@ -49,10 +54,10 @@ class MeshBuilder:
         self, a: ArrayLike, b: ArrayLike, c: ArrayLike, uv: ArrayLike | None = None
     ) -> None:
         """Add the triangle with these (3,) corners, and with (3,2) ``uv`` if given."""
-        points = vector("a", a).tobytes() + vector("b", b).tobytes() + vector("c", c).tobytes()
+        points = _corners(a, b, c)
         corner_uv = b"" if uv is None else finite_array("uv", uv, (3, 2)).tobytes()
         first = self._make_room(3, 1)
-        self._points.frombytes(points)
+        self._points.extend(points)
         self._corners.extend((first, first + 1, first + 2))
         self._uv.frombytes(corner_uv)
 
@@ -79,5 +84,18 @@ class MeshBuilder:
         return first
 
 
+def _corners(*corners: ArrayLike) -> list[float]:
+    """Nine numbers. The checks that name a fault take ten times as long as seeing there is none."""
+    with suppress(ValueError):
+        table = np.array(corners)
+        if table.shape == (3, 3) and table.dtype.kind in "fiu":
+            numbers: list[float] = table.ravel().tolist()
+            if math.isfinite(sum(numbers)):
+                return numbers
+    return [x for name, corner in zip("abc", corners, strict=True) for x in vector(name, corner)]
+
+
 def _tolerance(value: float) -> float:
+    if type(value) is float and value == 0:
+        return value
     return number("tolerance", value, at_least=0, at_most=1e300)
