@@ -126,6 +126,7 @@ static PyObject *write_vertices(PyObject *Py_UNUSED(module), PyObject *arguments
             solver->state.position.at[index[at]] = vec_load(positions + 3 * at);
     }
     solver->contact.state.listed = false;
+    solver_wake(solver);
     if (positions && solver->state.primed)
         solver_forget(solver);
     Py_RETURN_NONE;
@@ -136,6 +137,7 @@ static PyObject *forget_contacts(PyObject *Py_UNUSED(module), PyObject *object) 
     if (!handle_from(object, &handle))
         return NULL;
     contact_forget(&handle->solver.contact);
+    solver_wake(&handle->solver);
     Py_RETURN_NONE;
 }
 

@@ -55,8 +55,8 @@ void contact_forget(Contact *contact) {
 
 Status contact_count_obstacles(Contact *contact, size_t count) {
     contact->laid_out &= count == contact->obstacles.count;
-    while (contact->obstacles.count > count)
-        bundle_free(BUNDLE(&contact->obstacles.at[--contact->obstacles.count].tree, nodes));
+    for (; contact->obstacles.count > count; contact->obstacles.count--)
+        bundle_free(BUNDLE(&contact->obstacles.at[contact->obstacles.count - 1].tree, nodes));
     while (contact->obstacles.count < count)
         TRY(ARRAY_PUSH(contact->obstacles, (Obstacle){0}));
     return STATUS_OK;

@@ -47,6 +47,18 @@ typedef struct {
 
 #define CONTACT_STATE_BUNDLE(state) BUNDLE(state, pairs)
 
+// Touches are relaxed in this order, since what comes last holds exactly. Where a face or an edge
+// rests on a sphere or a capsule, the nearest point is found again in each substep: it moves so
+// far as the face rocks that lagging behind it would keep the face rocking.
+typedef enum {
+    ON_CLOTH,
+    ON_MESH,
+    FACE_ON_ROUND,
+    EDGE_ON_ROUND,
+    VERTEX_ON_COLLIDER,
+    TOUCH_GROUPS
+} TouchGroup;
+
 // A constraint: `normal` . (sum of weight * displacement - motion) + gap >= 0.
 typedef struct {
     Pair pair;
@@ -59,7 +71,7 @@ typedef struct {
     float squeeze;       // the overlap that it cannot get out of, between two colliders
     int32_t obstacle;    // or -1
     int32_t colour;
-    uint8_t arity;
+    uint8_t arity, group;
     bool by_vertex; // the pair is a vertex and a face
     bool on_rim, untangles;
     bool pinched; // its squeeze has been worked out
@@ -77,8 +89,12 @@ typedef struct {
     float last_gap[BLOCK];
     int32_t looked, wakes; // the substeps in which it was last looked at and next will be
     bool open;             // none of its touches has closed yet
-    int32_t arity;         // 4 for cloth on cloth, and 3 or 1 for a collider
-    int32_t first, count;  // in the colouring's order
+    TouchGroup group;
+    int32_t first, count; // in the colouring's order
+    // Only on a round collider: the cloth's corners from its first point, and then its axis if it
+    // has one; the share of `motion` that is its spin; and the gap less the distance.
+    _Alignas(64) float points[3][3][BLOCK];
+    float rolling[3][BLOCK], offset[BLOCK];
 } TouchBlock;
 
 // Sixteen vertices, edges or faces of one patch.

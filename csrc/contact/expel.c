@@ -38,15 +38,15 @@ static bool is_inside(const Contact *contact, const Obstacle *obstacle, int32_t 
     if (!bounds_overlap(obstacle->tree.nodes.at, &point))
         return false;
     *best = (Closest){{{vertex}}, .distance = INFINITY};
-    for (double reach = vertex_layer(contact, vertex)->spacing / 4; reach < INFINITY; reach *= 2) {
+    double reach = vertex_layer(contact, vertex)->spacing / 8;
+    while (best->distance > reach) {
+        reach *= 2;
         BoxQuery query;
         box_query_begin(&query, &obstacle->tree, &obstacle->shape->hierarchy,
                         bounds_moved((Bounds){0}, place, reach));
         for (int32_t index; (index = box_query_next(&query)) >= 0;)
             consider_patch(contact, &obstacle->shape->surface.patches.at[index],
                            obstacle->first_vertex, best);
-        if (best->distance <= reach)
-            break;
     }
     return best->height < 0 && best->distance > COINCIDENT;
 }

@@ -80,6 +80,12 @@ double obstacle_swerve(const Obstacle *obstacle, double share) {
     return (reach * angle + 2 * change * share) * angle / 8;
 }
 
+double obstacle_reach(const Obstacle *obstacle) {
+    double reach, change;
+    measure_shape(obstacle, &reach, &change);
+    return reach + obstacle->radius;
+}
+
 double obstacle_travel(const Obstacle *obstacle) {
     const Motion *motion = &obstacle->motion;
     double reach = 0, change = 0;

@@ -48,6 +48,9 @@ void obstacle_place(const Obstacle *obstacle, double progress, double pad, Vec *
 // No vertex strays further than this from a straight path, over this share of the step.
 double obstacle_swerve(const Obstacle *obstacle, double share);
 
+// No part of it is further than this from its centre, during the step.
+double obstacle_reach(const Obstacle *obstacle);
+
 // The fastest that any part moves, in metres a step.
 double obstacle_travel(const Obstacle *obstacle);
 

@@ -11,7 +11,7 @@ static bool is_closed(const Touch *touch) {
 }
 
 static Vec push_on(const Touch *touch, int k) {
-    return vec_scale(vec_widen(touch->normal), touch->weight[k] > 0 ? 1 : -1);
+    return vec_scale(vec_widen(touch->normal), touch->weight[k] >= 0 ? 1 : -1);
 }
 
 static void mark_touch(Contact *contact, const Touch *touch, uint8_t mark, Vec push, VecF *pushes) {
@@ -58,7 +58,7 @@ static Status list_layers(Contact *contact, bool *opposed) {
         const Touch *touch = &work->touches.at[index];
         if (!is_closed(touch))
             continue;
-        Quad push = QUAD(touch->normal) * copysignf(1, touch->weight[0]);
+        Quad push = QUAD(touch->normal) * copysignf(1, touch_side(touch));
         if (touch->obstacle < 0)
             TRY(ARRAY_PUSH(work->sequence, (int32_t)index));
         else

@@ -9,17 +9,9 @@
 // Crossed cloth is drawn back with no more than about this acceleration, in m/s^2.
 #define UNTANGLING 200.0
 
-// Colliders come last, and of those the vertices, since what is relaxed last holds exactly.
-enum { GROUPS = 3 };
-static const int32_t ARITIES[GROUPS] = {4, 3, 1};
-
 // Open touches are kept apart from the rest, since they seldom need relaxing.
 static bool is_open(const Touch *touch) {
     return touch->gap > 0.1F * touch->thickness && touch->squeeze == 0;
-}
-
-static int touch_group(const Touch *touch) {
-    return touch->obstacle < 0 ? 0 : touch->arity > 1 ? 1 : 2;
 }
 
 Status response_arrange(Contact *contact) {
@@ -35,12 +27,11 @@ Status response_arrange(Contact *contact) {
     for (int32_t index = 0; index < count; index++) {
         work->touches.at[index].colour = colouring->colour.at[index];
         const Touch *touch = &work->touches.at[index];
-        colouring->colour.at[index] =
-            2 * (touch->colour + colours * touch_group(touch)) + is_open(touch);
+        colouring->colour.at[index] = 2 * (touch->colour + colours * touch->group) + is_open(touch);
     }
-    TRY(colouring_sort(colouring, 2 * GROUPS * colours));
-    TRY(ARRAY_RESERVE(work->blocks, blocks_for(count) + 2 * GROUPS * colours));
-    for (int32_t stage = 0; stage < GROUPS * colours; stage++) {
+    TRY(colouring_sort(colouring, 2 * TOUCH_GROUPS * colours));
+    TRY(ARRAY_RESERVE(work->blocks, blocks_for(count) + 2 * TOUCH_GROUPS * colours));
+    for (int32_t stage = 0; stage < TOUCH_GROUPS * colours; stage++) {
         int32_t end = colouring->first.at[2 * stage + 2];
         for (int32_t first = colouring->first.at[2 * stage]; first < end; first += BLOCK) {
             TouchBlock *block = &work->blocks.at[blocks++];
@@ -63,6 +54,18 @@ static void store_vector(float rows[3][BLOCK], int lane, VecF a) {
 
 static Vec load_vector(const float rows[3][BLOCK], int lane) {
     return vec(rows[0][lane], rows[1][lane], rows[2][lane]);
+}
+
+static void pack_round(const Contact *contact, const Touch *touch, TouchBlock *block, int lane) {
+    const int32_t *theirs = touch->pair.vertex + (touch->group == FACE_ON_ROUND ? 0 : 2);
+    for (int k = 0; k < 3; k++) {
+        int32_t vertex = k < touch->arity ? touch->vertex[k] : theirs[1];
+        store_vector(block->points[k], lane,
+                     vec_narrow(vec_sub(contact->from[vertex], contact->from[theirs[0]])));
+    }
+    store_vector(block->rolling, lane, vec_narrow(touch_rolling(contact, touch)));
+    block->offset[lane] = block->gap[lane] - touch->gap - touch->thickness -
+                          (float)contact->obstacles.at[touch->obstacle].radius;
 }
 
 static void pack_touch(const Contact *contact, const Touch *touch, TouchBlock *block, int lane,
@@ -95,6 +98,8 @@ static void pack_touch(const Contact *contact, const Touch *touch, TouchBlock *b
     store_vector(block->motion, lane, touch->motion);
     store_vector(block->anchor, lane, (VecF){-touch->slip.x, -touch->slip.y, -touch->slip.z, 0});
     block->last_gap[lane] = gap, block->open &= is_open(touch);
+    if (touch->group == FACE_ON_ROUND || touch->group == EDGE_ON_ROUND)
+        pack_round(contact, touch, block, lane);
 }
 
 typedef struct {
@@ -107,11 +112,13 @@ static void pack_blocks(void *context, int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; index++) {
         TouchBlock *block = &job->contact->work.blocks.at[index];
         memset(block, 0, offsetof(TouchBlock, first));
+        if (block->count < BLOCK)
+            memset(block->points, 0, sizeof *block - offsetof(TouchBlock, points));
         block->open = true;
         for (int lane = 0; lane < block->count; lane++)
             pack_touch(job->contact, lane_touch(job->contact, block, lane), block, lane,
                        job->squared);
-        block->arity = ARITIES[touch_group(lane_touch(job->contact, block, 0))];
+        block->group = lane_touch(job->contact, block, 0)->group;
         for (int lane = block->count; lane < BLOCK; lane++) {
             block->mobility[lane] = 1;
             for (int k = 0; k < 4; k++)
@@ -127,23 +134,18 @@ void response_begin(Contact *contact, double substep) {
 
 static void add_impulse(Contact *contact, const Touch *touch, Vec impulse) {
     strike_obstacle(contact, contact->state.force.at, touch->obstacle, touch_point(contact, touch),
-                    vec_scale(impulse, touch->weight[0] > 0 ? -1 : 1));
+                    vec_scale(impulse, touch_side(touch) > 0 ? -1 : 1));
 }
 
 // Returns the touch's mean force.
 static double keep_grip(Contact *contact, const TouchBlock *block, int lane, double substep) {
     const Touch *touch = lane_touch(contact, block, lane);
     double length = contact->step.length;
-    Vec moved = vec_scale(vec_widen(touch->motion), -1);
-    for (int k = 0; k < touch->arity; k++)
-        moved = vec_add_scaled(
-            moved, vec_sub(contact->to[touch->vertex[k]], contact->from[touch->vertex[k]]),
-            touch->weight[k]);
-    double overlap = -block->gap[lane] - vec_dot(moved, vec_widen(touch->normal));
+    double overlap = -block->last_gap[lane];
     bool pushed = block->pressed[lane] + block->preload[lane] > 0;
     if (!pushed && overlap <= 0)
         return 0;
-    VecF slip = vec_narrow(vec_sub(moved, load_vector(block->anchor, lane)));
+    VecF slip = vec_narrow(load_vector(block->anchor, lane));
     slip.w = touch->untangles ? 0 : (float)max_double(overlap, 0);
     contact->state.grips.at[contact->state.grips.count++] =
         (Grip){touch->pair, slip, touch->colour};
@@ -168,7 +170,7 @@ Status response_commit(Contact *contact, double substep) {
              lane++) {
             const TouchBlock *block = &work->blocks.at[index];
             double force = keep_grip(contact, block, lane, substep);
-            if (force > 0 && block->arity == 4)
+            if (force > 0 && block->group == ON_CLOTH)
                 work->shares.at[layered++] = (float)force * block->mobility[lane] /
                                              lane_touch(contact, block, lane)->thickness;
         }

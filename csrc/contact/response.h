@@ -15,5 +15,8 @@ void response_begin(Contact *contact, double substep);
 DECLARE_KERNEL(void, response_relax, Contact *contact, VecF *shift, Vec fall, int32_t substep,
                int32_t substeps);
 
+// After the last substep: leaves each closed touch's gap in `last_gap`, and its slip in `anchor`.
+DECLARE_KERNEL(void, response_finish, Contact *contact, VecF *shift, Vec fall);
+
 // Keeps the grips for the next outer step, and adds the impulses to the colliders' `force`.
 Status response_commit(Contact *contact, double substep);

@@ -96,17 +96,13 @@ static Status touch_pairs(Contact *contact, PairKind kind) {
     return STATUS_OK;
 }
 
-// The surface of a sphere or a capsule also moves by turning about its axis.
-static void add_rolling(const Contact *contact, Touch *touch) {
+Vec touch_rolling(const Contact *contact, const Touch *touch) {
     const Obstacle *obstacle = &contact->obstacles.at[touch->obstacle];
     if (obstacle->radius == 0 || obstacle->motion.angle == 0)
-        return;
-    Vec normal = vec_scale(vec_widen(touch->normal), touch->weight[0] > 0 ? 1 : -1);
+        return vec(0, 0, 0);
+    Vec normal = vec_widen(touch->normal);
     Vec turned = pose_turn(&obstacle->pose[1], pose_unturn(&obstacle->pose[0], normal));
-    Vec along = vec_add_scaled(turned, normal, -vec_dot(turned, normal));
-    touch->motion =
-        vec_narrow(vec_add_scaled(vec_widen(touch->motion), along,
-                                  touch->weight[0] > 0 ? obstacle->radius : -obstacle->radius));
+    return vec_scale(vec_add_scaled(turned, normal, -vec_dot(turned, normal)), obstacle->radius);
 }
 
 static bool presses(const Touch *touch) {
@@ -161,7 +157,8 @@ Status touches_find(Contact *contact) {
         Touch *touch = &touches->at[index];
         if (touch->obstacle < 0 || touch->untangles)
             continue;
-        add_rolling(contact, touch);
+        touch->motion =
+            vec_narrow(vec_add(vec_widen(touch->motion), touch_rolling(contact, touch)));
         touch->untangles = touch->gap + touch->thickness < -1e-7F;
         contact->started_crossed += touch->untangles && !contact->state.surveyed;
     }

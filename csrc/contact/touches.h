@@ -55,10 +55,19 @@ INLINE bool touch_make(const Contact *contact, Touch *touch, const Pair *pair,
         touch->modulus =
             2 / (own->thickness / own->compression + other->thickness / other->compression);
     }
+    touch->group = !obstacle ? ON_CLOTH : touch->arity > 1 ? ON_MESH : VERTEX_ON_COLLIDER;
     touch->motion = vec_narrow(motion);
     touch->thickness = (float)thickness, touch->gap = (float)(distance - thickness);
     return moves;
 }
+
+// Positive if the normal of a touch with a collider points to the cloth.
+INLINE float touch_side(const Touch *touch) {
+    return touch->weight[0] + touch->weight[1] + touch->weight[2];
+}
+
+// How far the surface of a sphere or a capsule moves at a touch by turning about its axis.
+Vec touch_rolling(const Contact *contact, const Touch *touch);
 
 // Where on the cloth a touch is with a collider.
 Vec touch_point(const Contact *contact, const Touch *touch);

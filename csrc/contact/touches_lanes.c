@@ -70,6 +70,31 @@ static bool orient_coincident(const Pair *pair, PairKind kind, Vec *normal) {
     return kind == VERTEX_FACE && pair->vertex[0] >= 0 && vec_square(*normal) > 0.5;
 }
 
+// The touch gets all the corners of the cloth's face or edge, and a normal that points to them.
+static void make_round(Touch *touch, PairKind kind, const double weights[4]) {
+    int first = kind == VERTEX_FACE;
+    float sign = first ? -1 : 1;
+    touch->group = first ? FACE_ON_ROUND : EDGE_ON_ROUND, touch->arity = (uint8_t)(2 + first);
+    for (int k = 0; k < touch->arity; k++)
+        touch->vertex[k] = touch->pair.vertex[first + k],
+        touch->weight[k] = sign * (float)weights[first + k];
+    QUAD(touch->normal) *= sign, QUAD(touch->motion) *= sign;
+}
+
+// Where a face is so small that its corners keep all of it clear of a round collider, they are
+// left to do so.
+static bool corners_suffice(const Contact *contact, PairKind kind, const Pair *pair) {
+    int first = kind == VERTEX_FACE, corners = 2 + first;
+    if (pair->vertex[first ? 0 : 3] >= 0)
+        return false;
+    double longest = 0;
+    for (int k = 0; k < 1 + 2 * first; k++)
+        longest = max_double(
+            longest, vec_square(vec_sub(contact->from[pair->vertex[first + k]],
+                                        contact->from[pair->vertex[first + (k + 1) % corners]])));
+    return longest < 4.5 * pair_obstacle(contact, pair)->radius * pair_thickness(contact, pair);
+}
+
 INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pairs,
                           Touches *touches) {
     TRY(ARRAY_RESERVE(*touches, pairs->count));
@@ -102,6 +127,8 @@ INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pa
             touch->by_vertex = kind == VERTEX_FACE && meeting.flat[lane] &&
                                (pair->vertex[0] >= 0 || pads[0][lane] == 0);
             touch->on_rim = !meeting.nearest.inside[lane];
+            if (touch->group == ON_MESH && contact->obstacles.at[touch->obstacle].radius > 0)
+                make_round(touch, kind, weights);
             touch_recall(contact, touch);
             touches->count++;
         }
@@ -116,6 +143,12 @@ INLINE Status touches_of_kind(PairKind kind, Contact *contact, Chunk *chunk, siz
     Sieve sieve = {contact->from, contact->to, .only_crosswise = true};
     close->count = KERNEL(sieve_pairs)(&sieve, kind, contact->state.pairs[kind].at + begin,
                                        end - begin, close->at);
+    size_t kept = 0;
+    for (size_t index = 0; index < close->count; index++) {
+        close->at[kept] = close->at[index];
+        kept += !corners_suffice(contact, kind, &close->at[index]);
+    }
+    close->count = kept;
     return add_touches(kind, contact, close, &chunk->touches);
 }
 

@@ -104,6 +104,19 @@ INLINE void f_scatter4(VecF *items, const int32_t *index, Floats4 value) {
 }
 #undef ITEM
 
+// The same for offsets in bytes, which spares a shift for each load and each store.
+INLINE void f_offsets(const int32_t *index, uint32_t offsets[LANES]) {
+    for (int lane = 0; lane < LANES; lane++)
+        offsets[lane] = (uint32_t)index[lane] * (uint32_t)sizeof(VecF);
+}
+
+#define ITEM(lane) (*(Quad *)((char *)items + offsets[lane]))
+INLINE Floats4 f_gather4_at(const VecF *items, const uint32_t *offsets) { return TRANSPOSED(ITEM); }
+INLINE void f_scatter4_at(VecF *items, const uint32_t *offsets, Floats4 value) {
+    STORE_TRANSPOSED(value);
+}
+#undef ITEM
+
 #define ITEM(lane) QUAD(items[lane])
 INLINE Floats4 f_load4(const VecF *items) { return TRANSPOSED(ITEM); }
 INLINE void f_store4(VecF *items, Floats4 value) { STORE_TRANSPOSED(value); }

@@ -25,7 +25,10 @@ INLINE void set_gain(const Solver *solver, float *gain, float *give, Floats stif
                      Mobility mobility, float kept) {
     float squared = (float)(solver->outer.substep * solver->outer.substep);
     Floats scaled = stiffness * (squared / (1 - kept));
-    Floats inverse = 1.0F / (scaled * f_max(mobility.actual, mobility.least) + 1.0F);
+    // A relaxation leaves half its move undone by those after it, on average.
+    float felt = (float)(solver->outer.felt_substep * solver->outer.felt_substep),
+          caution = (1 + felt / squared) / 2;
+    Floats inverse = 1.0F / (scaled * caution * f_max(mobility.actual, mobility.least) + 1.0F);
     f_store(gain, scaled * inverse);
     f_store(give, inverse);
 }

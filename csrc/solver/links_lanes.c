@@ -13,7 +13,7 @@ void KERNEL(links_begin)(void *sweep, int64_t begin, int64_t end) {
             if (!solver->state.primed)
                 f_store(solver->work.link_stretch.at + index * BLOCK + lane,
                         f_sqrt(f_dot3(span, span)) - f_load(block->length + lane));
-            if (solver->work.gains_substep != solver->outer.substep)
+            if (!solver_has_gains(solver))
                 set_gain(solver, work->gain + lane, work->give + lane,
                          f_load(block->stiffness + lane),
                          add_mobility(vertex_mobility(solver, first),
@@ -37,7 +37,7 @@ void KERNEL(links_relax)(void *context, int64_t begin, int64_t end) {
     const LinkBlock *block = solver->model->links.at + sweep->first + begin;
     const LinkWork *work = solver->work.links.at + sweep->first + begin;
     float *stored = solver->work.link_stretch.at + (sweep->first + begin) * BLOCK,
-          kept = !sweep->first_pass;
+          kept = sweep->first_pass ? 0 : 1;
     for (int64_t index = begin; index < end; index++, block++, work++, stored += BLOCK) {
         Floats4 ends[BLOCK / LANES][2];
         Floats3 pulls[BLOCK / LANES];

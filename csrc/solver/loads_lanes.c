@@ -122,7 +122,9 @@ static void find_moments(void *context, int64_t begin, int64_t end) {
         const Cloth *cloth = face_cloth(solver->model, (int32_t)index * BLOCK);
         double damping = loads->undamped ? 0 : cloth->material.damping, stiffening = 0, pace = 1;
         if (damping > 0 && cloth->bend_rate > 0) {
-            double room = BENDING_STABLE / (cloth->bend_rate * length * length) - 1;
+            double room = bending_budget(length, solver->outer.substep) /
+                              (cloth->bend_rate * length * length) -
+                          1;
             stiffening = clamp_double(room / 2, 0, damping / length);
             pace = stiffening * length / damping;
         }
@@ -166,8 +168,8 @@ INLINE Floats air_pressure(const Loads *loads, int64_t index, int lane, float de
     float drag =
         (float)(solver->controls.settings.air_density * (DRAG_COEFFICIENT - SKIN_FRICTION) / 6);
     // However strong the wind, one step must not push the cloth past the air's own speed.
-    Floats resistance =
-        f_min(drag * f_sqrt(f_dot3(past, past)), f_all(0.5F * density / (float)loads->length));
+    Floats resistance = f_min(drag * f_max(f_sqrt(f_dot3(past, past)), f_all(3 * SLOW_AIR)),
+                              f_all(0.5F * density / (float)loads->length));
     return resistance * f_dot3(past, normal) * (1.0F / 3);
 }
 
@@ -221,7 +223,7 @@ static void accelerate(void *context, int64_t begin, int64_t end) {
         float mass = model->mass.at[vertex];
         if (loads->has_air) {
             Quad past = QUAD(work->acceleration.at[vertex]), squares = past * past;
-            float speed = sqrtf(squares[0] + squares[1] + squares[2]);
+            float speed = max_float(sqrtf(squares[0] + squares[1] + squares[2]), SLOW_AIR);
             force += past * min_float(skin * speed * model->sheets.area.at[vertex], most * mass);
         }
         QUAD(work->acceleration.at[vertex]) = force * (mass > 0 ? 1 / mass : 0);

@@ -7,7 +7,7 @@
 //  - A quad, whose sides follow the threads, resists shear only by the diagonal that it stretches:
 //    by whichever of two neighbouring corners is obtuse. It is soft in twist, which keeps a
 //    fold across its diagonal wide enough not to look serrated.
-//  - A triangle, whose sides do not, is soft in slight compression.
+//  - A triangle, whose sides do not, is soft in slight compression, of a thread or a diagonal.
 #pragma once
 
 #include "solver/constraint.h"
@@ -15,9 +15,14 @@
 // Cloth buckles between the vertices rather than bear compression. Over this much of it, a
 // triangle's stiffness is BUCKLING times the bend stiffness over its area.
 #define SLACK 0.1F
+// The shear that a triangle is spared, for each unit of compression in a thread.
+#define RELIEF 0.5F
 #define BUCKLING 100.0
+// A fold across a quad's diagonal may close the corners of its faces only to this cosine.
+#define MOST_FOLDED 0.45F
 
 typedef struct {
+    uint32_t offsets[4][LANES];
     Floats4 corner[4];
     // A triangle's warp and weft; a quad's sides from corner 0, and its side from corner 1 to 3.
     Floats3 thread[3];
@@ -62,12 +67,17 @@ INLINE void element_normalise(Element *element, bool quad) {
 INLINE Floats element_skew(const Element *element, bool quad) {
     return quad ? f_max(-element->cosine[0], element->cosine[1]) : element->cosine[0];
 }
+INLINE void element_locate(Element *element, const MembraneBlock *block, int lane, bool quad) {
+    for (int k = 0; k < 3 + quad; k++)
+        f_offsets(block->vertex[k] + lane, element->offsets[k]);
+}
+
 INLINE void element_gather(Element *element, const MembraneBlock *block, const MembraneWork *work,
                            const VecF *shift, int lane, bool quad) {
     Floats4 *corner = element->corner;
 #pragma GCC unroll 4
     for (int k = 0; k < 3 + quad; k++)
-        corner[k] = f_gather4(shift, block->vertex[k] + lane);
+        corner[k] = f_gather4_at(shift, element->offsets[k]);
     Floats3 spans[3] = {f_sub3(corner[1].xyz, corner[0].xyz), f_sub3(corner[2].xyz, corner[0].xyz)};
     if (quad)
         spans[2] = f_sub3(corner[3].xyz, corner[1].xyz);
@@ -85,6 +95,12 @@ INLINE Floats shear_strain(Floats cosine) {
     return cosine + cosine * (cosine * cosine * (2.0F / 3));
 }
 
+// The shear that stretches a diagonal, once the slack of the threads is used up.
+INLINE Floats unslackened(Floats shear, const Floats strain[2]) {
+    Floats band = (f_min(strain[0], f_all(0)) + f_min(strain[1], f_all(0))) * RELIEF;
+    return shear - f_min(f_max(shear, band), -band);
+}
+
 INLINE Floats thread_strain(const Element *element, const MembraneBlock *block, int k, int lane,
                             bool quad) {
     return (quad ? element->length[k] * map_of(block, k, lane) : element->length[k]) - 1.0F;
@@ -95,7 +111,9 @@ INLINE Floats element_strain(const Element *element, const MembraneBlock *block,
                              bool quad) {
     Floats strain = k == 2 ? shear_strain(element_skew(element, quad))
                            : thread_strain(element, block, k, lane, quad);
-    Floats borne = k == 2 ? (quad ? f_max(strain, f_all(0)) : strain)
+    Floats borne = k == 2 ? (quad ? f_max(strain, f_all(0))
+                                  : unslackened(strain, (Floats[]){element->length[0] - 1.0F,
+                                                                   element->length[1] - 1.0F}))
                    : quad ? strain
                           : strain - slack_part(strain);
     return f_where(f_load(block->stiffness[k] + lane) > 0.0F, borne);
@@ -139,10 +157,19 @@ INLINE void element_solve(Element *element, Place at, bool quad) {
             relax_part(at, 2, shear_strain(f_max(obtuse[0], obtuse[1])), false) * share;
         Floats twisted = at.softly * reach * f_load(at.work->twist_gain + at.lane) *
                          f_max(cosine[0] - cosine[1], f_all(0));
-        skew[0] = twisted - sheared * obtuse[0];
+        Floats pinched = f_max(f_min(cosine[0], cosine[0] - cosine[1]) - MOST_FOLDED, f_all(0));
+        skew[0] = twisted - sheared * obtuse[0] +
+                  at.softly * 0.5F * reach * f_load(at.work->gain[2] + at.lane) * pinched;
         skew[1] = sheared * obtuse[1] - twisted;
     } else {
-        skew[0] = relax_part(at, 2, shear_strain(first), false) * reach;
+        // A slack thread is drawn in by the shear that it relieves, and so yields more readily.
+        Floats drawn[2] = {f_where(strain[0] < 0.0F, f_all(RELIEF)),
+                           f_where(strain[1] < 0.0F, f_all(RELIEF))};
+        reach /=
+            1.0F + (float)1 * (drawn[0] + drawn[1]) * (1.0F - f_load(at.work->give[2] + at.lane));
+        skew[0] = relax_part(at, 2, unslackened(shear_strain(first), strain), false) * reach;
+        for (int k = 0; k < 2; k++)
+            pull[k] += drawn[k] * f_select(first < 0.0F, -skew[0], skew[0]);
     }
     Floats along = quad ? skew[0] * cosine[0] + skew[1] * cosine[1] : skew[0] * cosine[0];
     for (int k = 0; k < 2; k++) {
@@ -154,12 +181,11 @@ INLINE void element_solve(Element *element, Place at, bool quad) {
         element->across[k] = skew[k] * element->inverse;
 }
 
-INLINE void move_corner(const Element *element, const MembraneBlock *block, VecF *shift, int lane,
-                        int k, Floats3 pull, bool against) {
+INLINE void move_corner(const Element *element, VecF *shift, int k, Floats3 pull, bool against) {
     Floats4 corner = element->corner[k];
     Floats3 move = f_scale3(pull, corner.w);
     corner.xyz = against ? f_sub3(corner.xyz, move) : f_add3(corner.xyz, move);
-    f_scatter4(shift, block->vertex[k] + lane, corner);
+    f_scatter4_at(shift, element->offsets[k], corner);
 }
 
 INLINE void element_scatter(const Element *element, const MembraneBlock *block, VecF *shift,
@@ -172,7 +198,7 @@ INLINE void element_scatter(const Element *element, const MembraneBlock *block, 
     if (quad) {
         far = f_scale3(thread[0], element->across[1]);
         // A quad that carries no shear repeats a corner here, so this one is stored first.
-        move_corner(element, block, shift, lane, 3, far, true);
+        move_corner(element, shift, 3, far, true);
         pull[0] = f_add_scaled3(pull[0], thread[2], element->across[1]);
     } else {
         Floats3 first = f_add_scaled3(f_scale3(pull[0], map_of(block, 0, lane)), pull[1],
@@ -181,7 +207,7 @@ INLINE void element_scatter(const Element *element, const MembraneBlock *block, 
                                 map_of(block, 2, lane));
         pull[0] = first;
     }
-    move_corner(element, block, shift, lane, 2, pull[1], true);
-    move_corner(element, block, shift, lane, 1, quad ? f_sub3(pull[0], far) : pull[0], true);
-    move_corner(element, block, shift, lane, 0, f_add3(pull[0], pull[1]), false);
+    move_corner(element, shift, 2, pull[1], true);
+    move_corner(element, shift, 1, quad ? f_sub3(pull[0], far) : pull[0], true);
+    move_corner(element, shift, 0, f_add3(pull[0], pull[1]), false);
 }

@@ -83,8 +83,7 @@ void KERNEL(membrane_begin)(void *sweep, int64_t begin, int64_t end) {
             begin_block(solver, index, true);
         else
             begin_block(solver, index, false);
-        for (int lane = 0; lane < BLOCK && solver->work.gains_substep != solver->outer.substep;
-             lane += LANES)
+        for (int lane = 0; lane < BLOCK && !solver_has_gains(solver); lane += LANES)
             set_gains(solver, index, lane, label);
     }
 }
@@ -93,6 +92,10 @@ void KERNEL(membrane_begin)(void *sweep, int64_t begin, int64_t end) {
 INLINE void relax_strip(Place first, VecF *shift, int blocks, bool quad) {
     Element elements[STRIP * PER_BLOCK];
     unsigned count = (unsigned)blocks * PER_BLOCK;
+#pragma GCC unroll 1
+    for (unsigned v = 0; v < count; v++)
+        element_locate(&elements[v], first.block + v / PER_BLOCK, (int)(v % PER_BLOCK) * LANES,
+                       quad);
 #pragma GCC unroll 1
     for (unsigned v = 0; v < count; v++)
         element_gather(&elements[v], first.block + v / PER_BLOCK, first.work + v / PER_BLOCK, shift,
@@ -144,6 +147,7 @@ INLINE void measure_block(const Solver *solver, int64_t index, bool quad) {
     const MembraneBlock *block = &solver->model->membrane.at[index];
     for (int lane = 0; lane < BLOCK; lane += LANES) {
         Element element;
+        element_locate(&element, block, lane, quad);
         element_gather(&element, block, &solver->work.membrane.at[index], solver->work.shift.at,
                        lane, quad);
         element_normalise(&element, quad);

@@ -98,10 +98,30 @@ static int compare_keys(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+// Enough to lift the cloth and to pull it snug, but not to wreck it if a collider is in the way.
+static double closing_force(const Model *model, int32_t vertex, double weight_per_stitch) {
+    const Material *material = &model->cloths.at[model->sheets.cloth.at[vertex]].material;
+    double tension = min_double(0.2 * min_double(material->stretch[0], material->stretch[1]), 30);
+    return max_double(tension * sqrt(2.0 * model->sheets.area.at[vertex]), 2 * weight_per_stitch);
+}
+
 static Status make_neighbours(Sheets *sheets, int32_t a, int32_t b) {
     a = sheets->kin.at[a], b = sheets->kin.at[b];
     sheets->on_seam.at[a] = sheets->on_seam.at[b] = true;
     return ARRAY_PUSH(sheets->sewn, sewn_key(a, b));
+}
+
+// A sliver's middle corner lies on its long side, just as a stitched vertex does.
+static Status sew_sliver(Sheets *sheets, int32_t face, const RestFace *rest) {
+    int middle = 0;
+    for (int k = 1; k < 3; k++)
+        middle = vec_square(rest_side(rest, k)) > vec_square(rest_side(rest, middle)) ? k : middle;
+    int32_t kin[3];
+    for (int k = 0; k < 3; k++)
+        kin[k] = sheets->kin.at[*slot_vertex(&sheets->surface, 4 * face + (middle + k) % 3)];
+    for (int end = 1; end < 3 && kin[0] != kin[1] && kin[0] != kin[2]; end++)
+        TRY(make_neighbours(sheets, kin[0], kin[end]));
+    return STATUS_OK;
 }
 
 static Status sew(Model *model, const ModelInput *input, const int32_t *index) {
@@ -113,11 +133,16 @@ static Status sew(Model *model, const ModelInput *input, const int32_t *index) {
     for (int32_t given = 0; given < count; given++)
         disjoint_join(kin, index[given], index[input->kin[given]]);
     TRY(ARRAY_ZEROS(model->stitches, input->stitch_count));
+    double weight = 0;
+    for (int32_t vertex = 0; vertex < count; vertex++)
+        weight += 10 * model->mass.at[vertex];
     for (size_t given = 0; given < model->stitches.count; given++) {
         Stitch *stitch = &model->stitches.at[given];
         for (int k = 0; k < 3; k++)
             stitch->vertex[k] = index[input->stitched[3 * given + k]];
         stitch->along = input->sewing[2 * given], stitch->speed = input->sewing[2 * given + 1];
+        stitch->pull =
+            closing_force(model, stitch->vertex[0], weight / (double)model->stitches.count);
         disjoint_join(kin, stitch->vertex[0], stitch->vertex[stitch->along > 0.5 ? 2 : 1]);
     }
     for (int32_t vertex = 0; vertex < count; vertex++)
@@ -128,12 +153,10 @@ static Status sew(Model *model, const ModelInput *input, const int32_t *index) {
         if (stitch->along > 0 && stitch->along < 1)
             TRY(make_neighbours(sheets, stitch->vertex[1], stitch->vertex[2]));
     }
-    // A sliver's middle corner lies on its long side, just as a stitched vertex does.
     EACH_FACE(face, &sheets->surface) {
         RestFace rest = rest_face(model, face);
-        for (int k = 0; k < 3 && rest_is_sliver(&rest, face_cloth(model, face)); k++)
-            TRY(make_neighbours(sheets, *slot_vertex(&sheets->surface, 4 * face + k),
-                                *slot_vertex(&sheets->surface, 4 * face + (k + 1) % 3)));
+        if (rest_is_sliver(&rest, face_cloth(model, face)))
+            TRY(sew_sliver(sheets, face, &rest));
     }
     for (int32_t vertex = 0; vertex < count; vertex++)
         sheets->on_seam.at[vertex] = sheets->on_seam.at[kin[vertex]];

@@ -69,6 +69,7 @@ typedef struct {
 typedef struct {
     int32_t vertex[3]; // the first is drawn to a point between the others
     double along, speed;
+    double pull; // the most force that it closes with
 } Stitch;
 
 typedef struct {

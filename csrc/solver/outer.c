@@ -89,6 +89,8 @@ static Status relax_to_tolerance(Solver *solver, double *error) {
         if (!pace_retry(solver, *error))
             break;
     }
+    DISPATCH(response_finish)(&solver->contact, solver->work.shift.at,
+                              verlet_fall(solver, solver->outer.substeps));
     if (!DISPATCH(verlet_finish)(solver))
         return STATUS_NOT_FINITE;
     pins_finish(solver);
@@ -109,7 +111,8 @@ static Status commit(Solver *solver, double error) {
     memcpy(state->velocity.at, work->earlier.at, state->velocity.count * sizeof(VecF));
     ARRAY_SWAP(state->membrane, work->membrane_state);
     ARRAY_SWAP(state->link_stretch, work->link_stretch);
-    state->primed_at = state->primed ? state->primed_at : state->time;
+    if (!state->primed)
+        state->primed_at = state->steps > 0 ? state->time : -INFINITY;
     state->primed = true;
     state->time += outer->length;
     state->stats.substeps += outer->substeps, state->stats.outer_steps++;
@@ -124,7 +127,7 @@ Status outer_step(Solver *solver, double dt) {
     if (!solver->work.masses_known) {
         TRY(solver_size_work(solver));
         pins_set_masses(solver);
-        solver->work.masses_known = true, solver->work.gains_substep = 0;
+        solver->work.masses_known = true, solver->work.gains_for[0] = 0;
     }
     describe_to_contact(solver);
     TRY(pace_plan(solver, dt, contact_longest_step(contact, USUAL_OUTER_STEP)));

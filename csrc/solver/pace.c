@@ -12,13 +12,17 @@
 // its time across a face. Cloth that misses its tolerance even then is being pulled apart.
 #define FASTEST_SOUND 3e4
 // The error to aim for, over the tolerance. Redoing a step jolts the cloth, so it is left room.
-#define AIM 0.7
+#define AIM 0.62
+#define URGENT 0.85
 // The overlap to allow in cloth that presses on cloth, over the thickness, and the shortest
 // substep worth spending on that.
 #define OVERLAP 0.08
 #define SHORTEST_FOR_OVERLAP 1e-4
 // How long a peak in the error is remembered, in seconds.
-#define MEMORY 0.12
+#define MEMORY 0.1
+// A whole number of substeps may be shorter than asked for, and the cloth is then softened to
+// match, by up to this factor on the substep, so that its stiffness does not jump.
+#define MOST_SOFTENING 1.5
 enum { MOST_PER_OUTER_STEP = 256 };
 
 // Rounds up, but not for a mere rounding error.
@@ -26,7 +30,7 @@ static double whole_count(double count) { return max_double(ceil(count * (1 - 1e
 
 static void take_substeps(OuterStep *outer, double at_least) {
     outer->substeps = outer->loadings * (int32_t)whole_count(at_least / outer->loadings);
-    outer->substep = outer->length / outer->substeps;
+    outer->substep = outer->felt_substep = outer->length / outer->substeps;
 }
 
 static double shortest_substep(const Model *model) {
@@ -70,6 +74,11 @@ static Status bending_limit(Solver *solver, double *longest) {
     return STATUS_OK;
 }
 
+static bool can_hold_loads(double seconds, double substep, double bendable) {
+    return BENDING_STABLE * seconds * seconds <=
+           1.001 * bending_budget(seconds, substep) * bendable * bendable;
+}
+
 Status pace_plan(Solver *solver, double dt, double longest) {
     OuterStep *outer = &solver->outer;
     if (solver->state.substep == 0 || solver->controls.pins.count > solver->state.guessed_pins)
@@ -92,7 +101,12 @@ Status pace_plan(Solver *solver, double dt, double longest) {
     outer->to = steps == 1 ? 1 : outer->from + length / dt;
     outer->length = length;
     outer->loadings = exact ? 1 : (int32_t)whole_count(length / bendable);
+    while (!exact && !can_hold_loads(length / outer->loadings, substep, bendable))
+        outer->loadings++;
     take_substeps(outer, length / substep);
+    outer->redone = false;
+    if (fixed == 0)
+        outer->felt_substep = min_double(substep, MOST_SOFTENING * outer->substep);
     return STATUS_OK;
 }
 
@@ -135,6 +149,7 @@ bool pace_retry(Solver *solver, double error) {
         return false;
     double growth = clamp_double(sqrt(error / (AIM * settings->tolerance)), 1.1, 4);
     take_substeps(outer, min_double(outer->substeps * growth, most));
+    outer->redone = true;
     return true;
 }
 
@@ -142,15 +157,23 @@ void pace_learn(Solver *solver, double error, double crowding) {
     State *state = &solver->state;
     double tolerance = solver->controls.settings.tolerance;
     // A step too short to work off the error that it began with says nothing about the substep.
-    double used = max_double(solver->outer.substep, state->substep / 2);
+    double used = solver->outer.substeps > 1
+                      ? solver->outer.felt_substep
+                      : max_double(solver->outer.felt_substep, state->substep);
     double pressing =
         min_double(crowding / OVERLAP, AIM / (SHORTEST_FOR_OVERLAP * SHORTEST_FOR_OVERLAP));
     state->demand = max_double(max_double(error / (used * used), pressing * tolerance),
                                state->demand * MEMORY / (MEMORY + solver->outer.length));
-    double aimed = AIM * tolerance / state->demand;
-    // Cloth that is made softer drops twice as far before it springs back, so go half way.
-    double next = sqrt(min_double(aimed, (aimed + used * used) / 2));
-    if (state->substep > 1.06 * sqrt(aimed) || next > 1.04 * state->substep)
-        state->substep = clamp_double(next > state->substep ? next : sqrt(aimed),
-                                      shortest_substep(solver->model), LONGEST_SUBSTEP);
+    // A sudden change of stiffness makes the cloth ring, and one that answers each peak of the
+    // ringing feeds it. So the substep glides, unless the error is close to the tolerance.
+    double aimed = sqrt(AIM * tolerance / state->demand);
+    double now = min_double(state->substep, MOST_SOFTENING * used),
+           goal = clamp_double(now, 0.95 * aimed, aimed);
+    double lag = error > URGENT * tolerance ? 0.01 : 0.04;
+    if (solver->outer.redone)
+        now = used;
+    if (fabs(goal - now) > 0.002 * now || solver->outer.redone)
+        state->substep =
+            clamp_double(now + (goal - now) * solver->outer.length / (solver->outer.length + lag),
+                         shortest_substep(solver->model), LONGEST_SUBSTEP);
 }

@@ -40,7 +40,11 @@ void seams_relax(Solver *solver, int32_t substep) {
         float gap = work->gap[0] + (work->gap[1] - work->gap[0]) * progress;
         if (length <= gap || least == 0)
             continue;
-        Quad pull = span * ((length - gap) / (length * max_float(mobility, 0.125F / least)));
+        float tug = (length - gap) / max_float(mobility, 0.125F / least);
+        if (work->gap[0] > 0)
+            tug = min_float(tug,
+                            (float)(stitch->pull * solver->outer.substep * solver->outer.substep));
+        Quad pull = span * (tug / length);
         for (int k = 0; k < 3; k++) {
             VecF *shift = &solver->work.shift.at[stitch->vertex[k]];
             QUAD(*shift) -= pull * (weights[k] * shift->w);

@@ -58,9 +58,12 @@ Status solver_size_work(Solver *solver) {
 }
 
 Status solver_copy_state(Solver *to, const Solver *from) {
-    TRY(bundle_copy(STATE_BUNDLE(&to->state), STATE_BUNDLE(&from->state)));
+    // Nothing changes until the last copy that can fail has been made.
+    TRY(bundle_copy(STATE_BUNDLE(&to->backup), STATE_BUNDLE(&from->state)));
     TRY(bundle_copy(CONTACT_STATE_BUNDLE(&to->contact.state),
                     CONTACT_STATE_BUNDLE(&from->contact.state)));
+    State replaced = to->state;
+    to->state = to->backup, to->backup = replaced;
     to->contact.laid_out &= to->model == from->model;
     to->model = from->model;
     to->work.masses_known = false;

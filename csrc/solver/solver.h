@@ -23,6 +23,15 @@ typedef struct {
 } Stats;
 
 typedef struct {
+    bool asleep;
+    float peak; // the highest speed while it has been slow
+    double slow_for;
+    uint64_t controls; // a digest of them
+    Vec origin;
+    VecF low, high; // the cloth's bounds, from the origin
+} Sleep;
+
+typedef struct {
     double time;
     double substep;   // the length that the error last asked for, or 0 at the start
     double demand;    // the recent peak of the strain error over the squared substep
@@ -31,6 +40,7 @@ typedef struct {
     size_t guessed_pins; // how many pins there were when the substep was last guessed
     bool primed;         // whether the strains and angles below belong to these positions
     Stats stats;
+    Sleep sleep;
     ARRAY(Vec) position;
     ARRAY(VecF) velocity;
     ARRAY(MembraneState) membrane;
@@ -49,7 +59,7 @@ typedef struct {
 typedef struct {
     Vec gravity;
     Wind wind;
-    double air_density, tolerance, substeps, passes, threads;
+    double air_density, tolerance, substeps, passes, sleep, threads;
 } Settings;
 
 typedef struct {
@@ -107,7 +117,7 @@ typedef struct {
 } PieceWork;
 
 typedef struct {
-    double gains_substep; // the substep that the gains are for, or 0
+    double gains_for[2]; // the substep and the felt substep, or zeros
     bool masses_known;
     // Displacement since the outer step began, in a freely falling frame; w is the inverse mass.
     ARRAY(VecF) shift;
@@ -146,9 +156,11 @@ typedef struct {
 typedef struct {
     double from, to; // as shares of the step
     double length, substep;
+    double felt_substep; // the cloth is made as soft as substeps this long would leave it
     int32_t substeps,
         loadings; // the loads are worked out this many times, a divisor of the substeps
-    VecF drift;   // the velocity that the substeps' frame starts with
+    bool redone;
+    VecF drift; // the velocity that the substeps' frame starts with
 } OuterStep;
 
 typedef struct {
@@ -167,18 +179,21 @@ typedef struct {
     double needed;     // the substeps a second that it asked for
 } Solver;
 
-// Names the layout of a stored model and state. Raise the version when any part of them changes.
-#define STATE_VERSION 1
-#define STATE_LAYOUT                                                                               \
-    (STATE_VERSION << 16 | (long)(sizeof(Model) + sizeof(State) + sizeof(ContactState)))
-
 #define STATE_BUNDLE(state) BUNDLE(state, position)
 
 INLINE int solver_threads(const Solver *solver) { return (int)solver->controls.settings.threads; }
 
+INLINE bool solver_has_gains(const Solver *solver) {
+    return solver->work.gains_for[0] == solver->outer.substep &&
+           solver->work.gains_for[1] == solver->outer.felt_substep;
+}
+
 INLINE bool solver_has_air(const Solver *solver) {
     return solver->controls.settings.air_density > 0 && !solver->controls.settling;
 }
+
+// After the velocities or the colliders were set from outside.
+INLINE void solver_wake(Solver *solver) { solver->state.sleep = (Sleep){0}; }
 
 // Forgets the past, after the positions were set from outside.
 void solver_forget(Solver *solver);

@@ -3,6 +3,7 @@
 #include "solver/measure.h"
 #include "solver/outer.h"
 #include "solver/pins.h"
+#include "solver/sleep.h"
 #include "solver/solver.h"
 #include "solver/tear.h"
 
@@ -57,17 +58,10 @@ static void stop_colliders(Solver *solver) {
     }
 }
 
-static bool is_sewing(const State *state) {
-    bool open = false;
-    for (size_t index = 0; index < state->stitch_gap.count; index++)
-        open |= state->stitch_gap.at[index] > 0;
-    return open;
-}
-
 // Whether no vertex has gone further than `reach` from where it was at the last call.
 static Status stayed_put(Solver *solver, double reach, bool *stayed) {
     const State *state = &solver->state;
-    *stayed = solver->work.waypoint.count == state->position.count && !is_sewing(state);
+    *stayed = solver->work.waypoint.count == state->position.count;
     for (size_t vertex = 0; *stayed && vertex < state->position.count; vertex++)
         *stayed = vec_square(vec_sub(state->position.at[vertex],
                                      solver->work.waypoint.at[vertex])) < reach * reach;
@@ -85,19 +79,27 @@ static Status settle(Solver *solver, double max_seconds, bool *settled) {
     State *state = &solver->state;
     double start = state->time, extent = INFINITY, last_vigour = 0, dt = 1.0 / 60;
     int64_t started_crossed = 0;
-    double quickest = 0;
+    double quickest = 0, peak = 0, mass = 1e-300;
+    for (size_t vertex = 0; vertex < solver->model->mass.count; vertex++)
+        mass += solver->model->mass.at[vertex];
     for (size_t index = 0; index < solver->model->cloths.count; index++) {
         extent = min_double(extent, solver->model->cloths.at[index].extent);
         quickest = max_double(quickest, solver->model->cloths.at[index].bend_rate);
     }
     solver->work.waypoint.count = 0;
+    solver_wake(solver);
     for (int64_t step = 0; !*settled && state->time - start < max_seconds; step++) {
         TRY(advance(solver, dt));
         stop_colliders(solver);
         started_crossed += state->stats.started_crossed;
-        if (step % STEPS_PER_LOOK == 0)
-            TRY(stayed_put(solver, STILL * extent, settled));
         double vigour = measure_vigour(solver);
+        peak = max_double(peak, vigour);
+        if (step % STEPS_PER_LOOK == 0) {
+            // A quick ringing may go nowhere, and still upset the forces.
+            TRY(stayed_put(solver, STILL * extent, settled));
+            *settled &= sqrt(peak / mass) * STEPS_PER_LOOK * dt <= 0.4 * STILL * extent;
+            peak = 0;
+        }
         if (vigour < last_vigour || *settled)
             stop_cloth(state), vigour = 0;
         // Cloth that is stiff enough to need tiny substeps also swings and settles quickly.
@@ -132,7 +134,15 @@ static Status whole_or_nothing(Solver *solver, double seconds, bool *settled) {
     return status;
 }
 
-Status solver_step(Solver *solver, double dt) { return whole_or_nothing(solver, dt, NULL); }
+Status solver_step(Solver *solver, double dt) {
+    if (sleep_through(solver, dt)) {
+        solver->state.steps++;
+        return STATUS_OK;
+    }
+    TRY(whole_or_nothing(solver, dt, NULL));
+    sleep_watch(solver, dt);
+    return STATUS_OK;
+}
 
 Status solver_settle(Solver *solver, double max_seconds, bool *settled) {
     *settled = false;

@@ -19,11 +19,13 @@ static void on_stages(Sweep sweep, const Schedule *schedule, PoolTask task, int6
 
 void stretch_begin(Solver *solver) {
     on_blocks(solver, DISPATCH(membrane_begin), DISPATCH(links_begin));
-    solver->work.gains_substep = solver->outer.substep;
+    solver->work.gains_for[0] = solver->outer.substep;
+    solver->work.gains_for[1] = solver->outer.felt_substep;
 }
 
 void stretch_prime(Solver *solver) {
-    solver->outer.substep = solver->work.gains_substep;
+    solver->outer.substep = solver->work.gains_for[0];
+    solver->outer.felt_substep = solver->work.gains_for[1];
     stretch_begin(solver);
 }
 

@@ -193,7 +193,8 @@ typedef struct {
     int32_t sides[2];
     int count;
     double worth;
-    double load; // around its vertex
+    // One element's tension is too noisy to start a crack by: it takes that around a vertex.
+    bool gives;
 } Crack;
 
 // The best way to split a vertex across a thread: from a border one edge will do, and inside the
@@ -202,24 +203,28 @@ static Crack crack_at(const Solver *solver, int32_t vertex, int thread) {
     const Surface *surface = &solver->model->sheets.surface;
     int32_t best[2] = {-1, -1};
     double squareness[2] = {STRAIGHT_ENOUGH, STRAIGHT_ENOUGH}, load = 0, area = 0;
-    bool on_border = false;
+    int32_t lips[2] = {-1, -2}; // the kin of the vertices next to it along a border
     EACH_FAN_SLOT(slot, surface, vertex) {
         int32_t side = slot_turn(*slot, 2);
         RestFace rest = rest_face(solver->model, slot_face(side));
         Vec along = vec_unit(rest_side(&rest, side & 3));
         double across = thread ? along.x : along.y;
         load += rest.area * face_load(solver, slot_face(side), thread), area += rest.area;
-        on_border |= *slot_across(surface, side) == side;
+        for (int turn = 1; turn < 3; turn++)
+            if (*slot_across(surface, slot_turn(*slot, turn)) == slot_turn(*slot, turn))
+                lips[turn - 1] =
+                    solver->model->sheets.kin.at[*slot_vertex(surface, slot_turn(*slot, 3 - turn))];
         if (*slot_across(surface, side) != side && !elements_is_diagonal(solver->model, side) &&
             fabs(across) > squareness[across > 0])
             best[across > 0] = side, squareness[across > 0] = fabs(across);
     }
     load /= area + 1e-300;
+    bool on_border = lips[0] >= 0, at_tip = lips[0] == lips[1];
     int better = squareness[1] > squareness[0];
     if (best[better] < 0 || (!on_border && best[1 - better] < 0))
-        return (Crack){.load = load};
-    return on_border ? (Crack){{best[better]}, 1, 2 * load * squareness[better], load}
-                     : (Crack){{best[0], best[1]}, 2, load * squareness[1 - better], load};
+        return (Crack){.gives = load > 1};
+    return on_border ? (Crack){{best[better]}, 1, 2 * load * squareness[better], load > 1 || at_tip}
+                     : (Crack){{best[0], best[1]}, 2, load * squareness[1 - better], load > 1};
 }
 
 static bool is_stitched(const Model *model, int32_t vertex) {
@@ -237,7 +242,8 @@ static Status list_overloads(Solver *solver) {
         BlockLabel label = model->membrane_schedule.labels.at[index];
         const Material *material = &model->cloths.at[label.cloth].material;
         // Strains taken from the positions hold the solver's error too, until damping forgets them.
-        if (solver->state.time - solver->state.primed_at < 16 * material->damping)
+        bool rigid = max_double(material->stretch[0], material->stretch[1]) >= RIGID;
+        if (solver->state.time - solver->state.primed_at < (rigid ? 16 : 4) * material->damping)
             continue;
         for (int thread = 0; thread < 2 && !label.idle; thread++) {
             float limit =
@@ -276,16 +282,15 @@ Status tear_overloaded(Solver *solver) {
     for (size_t index = 0; index < count && torn < 1; index++) {
         Overload overload = solver->work.overloads.at[index];
         Crack best = {0};
-        double load = 0;
+        bool gives = false;
         for (int k = 0; k < 3; k++) {
             int32_t vertex = solver->model->membrane.at[overload.place / BLOCK]
                                  .vertex[k][overload.place % BLOCK];
             Crack crack = crack_at(solver, vertex, overload.thread);
-            load = max_double(load, crack.load);
+            gives |= crack.gives;
             best = crack.worth > best.worth && !is_stitched(solver->model, vertex) ? crack : best;
         }
-        // One element's tension is noisy; that around a vertex is not.
-        if (best.count > 0 && load > 1) {
+        if (best.count > 0 && gives) {
             TRY(part_and_split(solver, best.sides, best.count));
             torn++;
         }

@@ -46,7 +46,7 @@ static void finish(void *context, int64_t first, int64_t end) {
     for (int64_t vertex = first; vertex < end; vertex++) {
         Quad shift = QUAD(solver->work.shift.at[vertex]);
         // A vertex that no face uses has no mass, and stays where it is.
-        float moves = shift[3] > 0;
+        float moves = shift[3] > 0 ? 1.0F : 0.0F;
         Quad velocity =
             ((shift - QUAD(solver->work.earlier.at[vertex])) * rate + QUAD(gained)) * moves;
         WIDE_QUAD(solver->work.next.at[vertex]) =

@@ -29,6 +29,7 @@ class Settings:
     substeps: int | None
     passes: int
     threads: int | None
+    sleep: bool
 
     def numbers(self, threads: int) -> Floats:
         """The core's ``Settings``."""
@@ -36,7 +37,7 @@ class Settings:
         vectors = np.zeros((3, 4))
         vectors[:, :3] = np.array([self.gravity, wind.mean, wind.swing])
         gusts = [wind.period, wind.turbulence, wind.seed % 2**53]
-        solver = [self.strain_tolerance, self.substeps or 0, self.passes, threads]
+        solver = [self.strain_tolerance, self.substeps or 0, self.passes, self.sleep, threads]
         return np.array([*vectors.ravel().tolist(), *gusts, self.air_density, *solver])
 
 

@@ -67,7 +67,7 @@ class Fabric:
     """Pa: the contact pressure is this times (1 - gap / thickness)."""
     friction: float = 0.3
     """Coulomb's coefficient, cloth on cloth."""
-    damping: float = 0.002
+    damping: float = 0.01
     """s: the viscous stress is the stiffness times this times the strain rate."""
     strength: WarpWeft = math.inf
     """N/m: the tension at which it tears."""

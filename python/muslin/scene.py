@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from .recording import Recording
 
 _Handle = TypeVar("_Handle", bound=Handle[Any])
-_UNSET = Settings((0, 0, 0), None, 0, 1, None, 1, 1)
+_UNSET = Settings((0, 0, 0), None, 0, 1, None, 1, 1, True)
 
 
 def step_length(dt: object) -> float:
@@ -58,7 +58,8 @@ class Scene:
     ``strain_tolerance`` is the strain that the solver may add to the fabric's own, over 99% of
     each cloth; the scene picks its substeps to meet it. ``substeps`` (for each step) and
     ``passes`` (for each substep) override that. ``air_density=0`` is a vacuum, and
-    ``threads=None`` uses every CPU that the process may.
+    ``threads=None`` uses every CPU that the process may. With ``sleep``, steps cost nothing
+    while all the cloth is at rest and nothing disturbs it.
     """
 
     _world: World
@@ -81,6 +82,7 @@ class Scene:
         substeps: int | None = None,
         passes: int = 1,
         threads: int | None = None,
+        sleep: bool = True,
     ) -> None:
         if substeps is not None:
             substeps = integer("substeps", substeps, at_least=1, at_most=100_000)
@@ -92,6 +94,7 @@ class Scene:
             substeps,
             integer("passes", passes, at_least=1, at_most=1000),
             None if threads is None else integer("threads", threads, at_least=1),
+            bool(sleep),
         )
         self._world.contents.settings = settings
 
