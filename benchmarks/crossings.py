@@ -7,6 +7,7 @@ import ipctk
 import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import KDTree
 
 import muslin as ms
 
@@ -21,11 +22,9 @@ def merged(meshes: Sequence[ms.Mesh]) -> ms.Mesh:
     return ms.Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
 
 
-def coincident(vertices: ArrayLike) -> NDArray[Any]:
+def coincident(vertices: ArrayLike, within: float = 1e-12) -> NDArray[Any]:
     """(k,2) the pairs of vertices that are in one place."""
-    from scipy.spatial import KDTree
-
-    return np.asarray(KDTree(vertices).query_pairs(1e-12, output_type="ndarray"))
+    return np.asarray(KDTree(vertices).query_pairs(within, output_type="ndarray"))
 
 
 def crossing_faces(

@@ -18,10 +18,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import muslin as ms
-from crossings import count_crossings
+from crossings import coincident, count_crossings
 
 PATTERN, DRAPED = "meshes/cipc_dress_pattern.obj", "meshes/cipc_dress_draped.obj"
-MOST_SEWING_FRAMES = 120
+MOST_SEWING_FRAMES = 90
+EDGE_LENGTH = 0.007
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ class Dress:
         return float(np.linalg.norm(gaps, axis=1).max())
 
     def crossings(self) -> int:
-        return count_crossings(self.scene, joined=self.stitched[:, [0, 1, 0, 2]].reshape(-1, 2))
+        # In a pleat, faces meet at a seam with no stitch directly between them.
+        seam = np.unique(self.stitched)
+        meeting = seam[coincident(self.cloth.positions[seam], within=EDGE_LENGTH)]
+        return count_crossings(self.scene, joined=meeting)
 
     def open_seams(self) -> Iterator[str]:
         if not self.widest_gap() < self.cloth.fabric.thickness:

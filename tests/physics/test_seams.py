@@ -121,6 +121,20 @@ def test_stitches_draw_each_vertex_to_its_point_on_an_edge():
     )
 
 
+def test_a_seam_that_cannot_reach_round_a_body_waits_instead_of_wrecking_the_cloth():
+    scene = in_orbit()
+    scene.add_capsule((0, -0.3, 0), (0, 0.3, 0), 0.1)
+    panel = ms.grid(11, 11, size=0.2)
+    front, back = (scene.add_cloth(panel.translated((0, 0, z))) for z in (0.11, -0.11))
+    for col in (0, 10):
+        front.sew(range(col, 121, 11), range(col, 121, 11), other=back)
+    for _ in range(90):
+        scene.step()
+        assert fastest(front) < 2
+        assert front.strain[:, :2].max() < 0.5
+    assert fastest(front) < 0.05
+
+
 def test_a_seam_ends_with_either_of_its_cloths():
     scene = in_air()
     upper, _ = hang(scene, ms.grid(5, 5, size=0.4), "cotton")
