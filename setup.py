@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import platform
+import shlex
 import struct
 import sys
 import sysconfig
@@ -25,13 +27,20 @@ FLAGS = [
     "-Wshadow",
     "-Wno-psabi",
 ]
+# CFLAGS comes before ours. These come after them, to override them; see docs/building.md.
+LAST_FLAGS = shlex.split(os.environ.get("MUSLIN_CFLAGS", ""))
 
 
-def code_paths(platform: str) -> dict[str, list[str]]:
+def target_machine() -> str:
+    """Text that names the processor to build for."""
+    return os.environ["ARCHFLAGS"] if sys.platform == "darwin" else sysconfig.get_platform()
+
+
+def code_paths(machine: str) -> dict[str, list[str]]:
     """The compiler flags of each code path that `csrc/core/dispatch.h` expects."""
-    if "x86_64" in platform or "amd64" in platform:
+    if "x86_64" in machine or "amd64" in machine:
         return {"scalar": [], "sse2": [], "avx2": ["-mavx2"], "avx512": ["-mavx512f"]}
-    if "aarch64" in platform or "arm64" in platform:
+    if "aarch64" in machine or "arm64" in machine:
         return {"scalar": [], "neon": []}
     return {"scalar": []}
 
@@ -57,10 +66,12 @@ def is_stale(target: Path) -> bool:
 
 class BuildEachCodePath(build_ext):
     def build_extension(self, ext: Extension) -> None:
+        if self.compiler.compiler_type == "msvc":
+            sys.exit("muslin needs GCC or Clang and POSIX threads; on Windows, install it in WSL")
         jobs = []
         for source in ext.sources:
             if str(source).endswith("_lanes.c"):
-                for name, flags in code_paths(sysconfig.get_platform()).items():
+                for name, flags in code_paths(target_machine()).items():
                     jobs.append((source, name, [*flags, f"-DLANES_{name.upper()}"]))
             elif Path(source).match("binding/building.c"):
                 digest = solver_digest()
@@ -78,7 +89,7 @@ class BuildEachCodePath(build_ext):
                     [source],
                     output_dir=folder,
                     include_dirs=ext.include_dirs,
-                    extra_postargs=[*FLAGS, *flags, "-MMD"],
+                    extra_postargs=[*FLAGS, *flags, *LAST_FLAGS, "-MMD"],
                 )
             return target
 
@@ -89,16 +100,21 @@ class BuildEachCodePath(build_ext):
         self.compiler.link_shared_object(objects, library, extra_postargs=["-pthread"])
 
 
-setup(
-    ext_modules=[
-        Extension(
-            "muslin._core",
-            sources=sorted(str(path) for path in Path("csrc").rglob("*.c")),
-            depends=sorted(str(path) for path in Path("csrc").rglob("*.h")),
-            include_dirs=["csrc", numpy.get_include()],
-            py_limited_api=True,
-        )
-    ],
-    cmdclass={"build_ext": BuildEachCodePath},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
-)
+# tests/native/check.py imports the flags from here.
+if __name__ == "__main__":
+    if sys.platform == "darwin":
+        # Each processor has its own code paths, so a universal Python gets a build for one.
+        os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}")
+    setup(
+        ext_modules=[
+            Extension(
+                "muslin._core",
+                sources=sorted(str(path) for path in Path("csrc").rglob("*.c")),
+                depends=sorted(str(path) for path in Path("csrc").rglob("*.h")),
+                include_dirs=["csrc", numpy.get_include()],
+                py_limited_api=True,
+            )
+        ],
+        cmdclass={"build_ext": BuildEachCodePath},
+        options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    )

@@ -49,7 +49,9 @@ static PyObject *set_pins(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static bool read_shape(PyObject *outline, const Shape **shape) {
-    PyObject *compiled = PyObject_GetAttrString(outline, "compiled");
+    static PyObject *name;
+    name = name ? name : PyUnicode_InternFromString("compiled");
+    PyObject *compiled = name ? PyObject_GetAttr(outline, name) : NULL;
     bool found = compiled && shape_from(compiled, shape);
     Py_XDECREF(compiled);
     return found;

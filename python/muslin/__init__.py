@@ -20,6 +20,7 @@ from .scene import Scene
 from .shapes import box, capsule, disc, grid, sphere, torus
 from .snapshot import Snapshot
 from .stats import Stats
+from .sweeps import sweep
 from .terrain import heightmap, heightmap_volume
 from .torn import TornEdge
 from .welding import MeshBuilder, weld
@@ -76,6 +77,7 @@ __all__ = [
     "render",
     "sphere",
     "step_all",
+    "sweep",
     "torus",
     "vertex_normals",
     "view",

@@ -52,22 +52,19 @@ def to_plain(value: Any) -> Any:
 
 def from_plain(plain: Any) -> Any:
     """Undo `to_plain`. An array that was in two places still is."""
-    arrays: dict[int, Any] = {}
+    return _revived(plain, {})
 
-    def revive(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            # Pickle gives arrays back writable, and out-of-band buffers need not be aligned.
-            if id(value) not in arrays:
-                arrays[id(value)] = frozen(
-                    np.require(value, value.dtype.newbyteorder("="), ["A", "C"])
-                )
-            return arrays[id(value)]
-        if type(value) is tuple:
-            return tuple(map(revive, value))
-        if type(value) is not dict:
-            return value
-        if "record" not in value:
-            return {key: revive(item) for key, item in value.items()}
-        return _CLASSES[value["record"]](**revive(value["fields"]))
 
-    return revive(plain)
+def _revived(value: Any, arrays: dict[int, Any]) -> Any:
+    if isinstance(value, np.ndarray):
+        # Pickle gives arrays back writable, and out-of-band buffers need not be aligned.
+        if id(value) not in arrays:
+            arrays[id(value)] = frozen(np.require(value, value.dtype.newbyteorder("="), ["A", "C"]))
+        return arrays[id(value)]
+    if type(value) is tuple:
+        return tuple(_revived(item, arrays) for item in value)
+    if type(value) is not dict:
+        return value
+    if "record" not in value:
+        return {key: _revived(item, arrays) for key, item in value.items()}
+    return _CLASSES[value["record"]](**_revived(value["fields"], arrays))

@@ -10,13 +10,13 @@ CLOSING_SPEED = 0.5
 LEAST_CLOSING_TIME = 0.25
 
 
-def _lengths(vectors: Floats) -> Floats:
+def lengths(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.square(vectors).sum(axis=1)))
 
 
 def _shares(name: str, points: Floats) -> Floats:
     """How far along a run each of its points is, from 0 to 1."""
-    along = np.concatenate([[0], np.cumsum(_lengths(np.diff(points, axis=0)))])
+    along = np.concatenate([[0], np.cumsum(lengths(np.diff(points, axis=0)))])
     if len(points) > 1 and along[-1] == 0:
         raise ValueError(f"the vertices of {name} are all in one place")
     return np.asarray(along / (along[-1] or 1))
@@ -53,6 +53,6 @@ def new_seam(
     edges = np.where(weights[:, None] == 0, edges[:, :1], edges)
     edges = np.where(weights[:, None] == 1, edges[:, 1:], edges)
     start, end = positions[1][edges].transpose(1, 0, 2)
-    gaps = _lengths(positions[0][vertices] - start - weights[:, None] * (end - start))
+    gaps = lengths(positions[0][vertices] - start - weights[:, None] * (end - start))
     seconds = max(gaps.max(initial=0) / CLOSING_SPEED, LEAST_CLOSING_TIME)
     return SeamRecord(cloths, vertices, edges, weights, np.maximum(gaps / seconds, 0.02))

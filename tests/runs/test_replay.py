@@ -7,17 +7,17 @@ import sys
 import weakref
 from pathlib import Path
 
+import episodes
 import numpy as np
 import pytest
-
-import episodes
-import muslin as ms
 from episodes import FRAMES, MIDDLE, SCRIPTS, begin, digest, play
+
+import muslin as ms
 from muslin import _core, snapshot
 
 each_script = pytest.mark.parametrize("script", SCRIPTS)
 REST = range(MIDDLE, FRAMES)
-OLD_PICKLE = Path(__file__).parent / "fixtures" / "scenes-format-1.pickle"
+OLD_PICKLE = Path(__file__).parent / "scenes-format-1.pickle"
 
 
 @functools.cache
