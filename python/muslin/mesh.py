@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -137,7 +136,7 @@ class Mesh:
             raise ValueError("transform moves a vertex too far for a float to hold")
         if not _mirrors(matrix):
             return trusted_mesh(vertices, self._faces, self._uv)
-        uv = None if self._uv is None else partial(_reversed_uv, self)
+        uv = None if self.uv is None else self.uv.take([0, 2, 1], axis=1)
         return trusted_mesh(vertices, self._faces.take([0, 2, 1], axis=1), uv)
 
     def translated(self, offset: ArrayLike) -> "Mesh":
@@ -182,8 +181,10 @@ def as_mesh(name: str, value: object) -> Mesh:
             f"{name} must be a Mesh or have .vertices and .faces, not {type(value).__name__}"
             + ("; read a file with Mesh.load" if isinstance(value, str) else "")
         )
-    # trimesh keeps its uv in `visual`.
-    uv = getattr(value, "uv", getattr(getattr(value, "visual", None), "uv", None))
+    # trimesh keeps its uv in `visual`, and some of its edits leave that out of date.
+    texture = getattr(getattr(value, "visual", None), "uv", None)
+    fits = texture is not None and np.shape(texture) == (len(vertices), 2)
+    uv = getattr(value, "uv", texture if fits else None)
     try:
         return Mesh(vertices, faces, uv)
     except (ValueError, TypeError, IndexError) as error:
@@ -208,7 +209,3 @@ def _mirrors(matrix: Floats) -> bool:
         [entry / (max(map(abs, row)) or 1) for entry in row] for row in matrix[:3, :3].tolist()
     )
     return bool(a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0)
-
-
-def _reversed_uv(mesh: Mesh) -> Floats:
-    return np.take(np.asarray(mesh.uv), [0, 2, 1], axis=1)
