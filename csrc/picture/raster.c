@@ -47,15 +47,21 @@ static size_t sample_at(const Target *target, int32_t x, int32_t y) {
     return (size_t)y * (size_t)target->width + (size_t)x;
 }
 
-static void keep_if_nearer(const Target *target, int32_t x, int32_t y, double depth,
-                           int32_t owner) {
-    size_t at = sample_at(target, x, y);
-    // The analyser cannot follow the clamp in samples_between, which is in floating point.
-    if ((float)depth <= target->depth[at]) { // NOLINT(clang-analyzer-security.ArrayBound)
-        target->depth[at] = (float)depth;
-        if (target->owner)
-            target->owner[at] = owner;
+// Takes the samples of a run where it is nearest. Its depth is `first` and then grows by `slope`.
+static void keep_nearer(const Target *target, int32_t row, Span columns, float first, float slope,
+                        int32_t owner) {
+    float *restrict depths = target->depth + sample_at(target, columns.begin, row);
+    int32_t count = columns.end - columns.begin;
+    // Two loops with no branches, which the compiler turns into vector code.
+    if (target->owner) {
+        int32_t *restrict owners = target->owner + sample_at(target, columns.begin, row);
+        for (int32_t at = 0; at < count; at++) {
+            int32_t before = owners[at];
+            owners[at] = first + (float)at * slope <= depths[at] ? owner : before;
+        }
     }
+    for (int32_t at = 0; at < count; at++)
+        depths[at] = min_float(first + (float)at * slope, depths[at]);
 }
 
 static void scan_face(const Target *target, const Projected *corner, int32_t face) {
@@ -85,9 +91,8 @@ static void scan_face(const Target *target, const Projected *corner, int32_t fac
         }
         // The margin closes the gap that rounding leaves between neighbours.
         Span columns = samples_between(left * rate - 1e-6, right * rate + 1e-6, target->width);
-        for (int32_t column = columns.begin; column < columns.end; column++)
-            keep_if_nearer(target, column, row, vec_dot(depth, vec((column + 0.5) / rate, y, 1)),
-                           face);
+        double first = vec_dot(depth, vec((columns.begin + 0.5) / rate, y, 1));
+        keep_nearer(target, row, columns, (float)first, (float)(depth.x / rate), face);
     }
 }
 
@@ -111,7 +116,8 @@ static void scan_stroke(const Target *target, const Stroke *stroke, int32_t owne
                 square > 0 ? clamp_double((x * along.x + y * along.y) / square, 0, 1) : 0;
             x -= share * along.x, y -= share * along.y;
             if (x * x + y * y <= radius * radius)
-                keep_if_nearer(target, column, row, from.z + share * along.z, owner);
+                keep_nearer(target, row, (Span){column, column + 1},
+                            (float)(from.z + share * along.z), 0, owner);
         }
 }
 
@@ -128,72 +134,63 @@ void raster_depth(const Projected *corners, int32_t faces, int32_t size, float *
 }
 
 // The share of light that reaches a place: a box three texels wide, slid smoothly over the map.
-static float light_at(const Picture *picture, const float *place) {
+static float light_at(const Picture *picture, Four place) {
     int32_t size = picture->shadow_size;
-    float x = place[0] - 1.5f, y = place[1] - 1.5f, last = (float)(size - SHADOW_TAPS);
+    float x = place[0] - 1.5F, y = place[1] - 1.5F, last = (float)(size - SHADOW_TAPS);
     if (!(x >= 0 && y >= 0 && x < last && y < last))
         return 1;
     int32_t column = (int32_t)x, row = (int32_t)y;
-    float across[SHADOW_TAPS] = {1 - (x - (float)column), 1, 1, x - (float)column};
-    float down[SHADOW_TAPS] = {1 - (y - (float)row), 1, 1, y - (float)row};
-    float sums[SHADOW_TAPS] = {0};
-    for (int j = 0; j < SHADOW_TAPS; j++) {
-        const float *depths = picture->shadow_map + (size_t)(row + j) * (size_t)size + column;
-        for (int i = 0; i < SHADOW_TAPS; i++)
-            sums[i] += depths[i] >= place[2] ? down[j] : 0;
+    x -= (float)column, y -= (float)row;
+    Four across = {1 - x, 1, 1, x}, down = {1 - y, 1, 1, y}, sums = {0};
+    for (int tap = 0; tap < SHADOW_TAPS; tap++) {
+        const float *depths = picture->shadow_map + (size_t)(row + tap) * (size_t)size + column;
+        // A comparison that holds gives -1.
+        sums -= down[tap] * __builtin_convertvector(*(const Four *)depths >= place[2], Four);
     }
-    return (sums[0] * across[0] + sums[1] + sums[2] + sums[3] * across[3]) / 9;
+    sums *= across;
+    return (sums[0] + sums[1] + sums[2] + sums[3]) * (1.0F / 9);
 }
 
-// The colour in x, y and z and the opacity in w, at a place given in pixels.
-static Vec shade(const Picture *picture, const Weights *all, int32_t owner, double x, double y) {
+// Red, green, blue and opacity, at a place given in pixels.
+static Four shade(const Picture *picture, const Weights *all, int32_t owner, double x, double y) {
     if (owner <= FIRST_STROKE) {
         const double *colour = picture->strokes[FIRST_STROKE - owner].colour;
-        return (Vec){colour[0], colour[1], colour[2], 1};
+        return (Four){(float)colour[0], (float)colour[1], (float)colour[2], 1};
     }
-    double weights[3], total = 0;
-    for (int k = 0; k < 3; k++)
-        total += weights[k] = max_double(vec_dot(all[owner].of[k], vec(x, y, 1)), 1e-30);
     CornerPaint mixed = {0};
+    float total = 0;
     for (int k = 0; k < 3; k++) {
         const CornerPaint *paint = &picture->paint[3 * (size_t)owner + (size_t)k];
-        float share = (float)(weights[k] / total);
-        mixed.opacity += share * paint->opacity;
-        for (int i = 0; i < 3; i++) {
-            mixed.shaded[i] += share * paint->shaded[i];
-            mixed.lit[i] += share * paint->lit[i];
-            mixed.shadow[i] += share * paint->shadow[i];
-        }
+        float weight = max_float((float)vec_dot(all[owner].of[k], vec(x, y, 1)), 1e-30F);
+        mixed.shaded += weight * paint->shaded;
+        mixed.lit += weight * paint->lit;
+        mixed.shadow += weight * paint->shadow;
+        total += weight;
     }
-    Vec colour =
-        vec_lerp(vec(mixed.shaded[0], mixed.shaded[1], mixed.shaded[2]),
-                 vec(mixed.lit[0], mixed.lit[1], mixed.lit[2]), light_at(picture, mixed.shadow));
-    colour.w = mixed.opacity;
-    return colour;
+    float scale = 1 / total, light = light_at(picture, scale * mixed.shadow);
+    return scale * (mixed.shaded + light * (mixed.lit - mixed.shaded));
 }
-
-static uint8_t to_byte(double share) { return (uint8_t)lrint(clamp_double(share, 0, 1) * 255); }
 
 static void resolve_pixel(const Picture *picture, const Weights *weights, const Target *target,
                           int32_t column, int32_t row, uint8_t *rgba) {
-    Vec sum = vec(0, 0, 0), colour = sum;
-    double opacity = 0;
+    Four sum = {0}, colour = {0};
     int32_t shaded = NOTHING;
     for (int sample = 0; sample < SAMPLES * SAMPLES; sample++) {
         int32_t x = column * SAMPLES + sample % SAMPLES, y = row * SAMPLES + sample / SAMPLES;
         int32_t owner = target->owner[sample_at(target, x, y)];
         if (owner == NOTHING)
             continue;
-        if (owner != shaded)
+        if (owner != shaded) {
             colour = shade(picture, weights, owner, (x + 0.5) / SAMPLES, (y + 0.5) / SAMPLES);
+            colour *= (Four){colour[3], colour[3], colour[3], 1};
+        }
         shaded = owner;
-        sum = vec_add_scaled(sum, colour, colour.w);
-        opacity += colour.w;
+        sum += colour;
     }
-    if (opacity > 0)
-        sum = vec_scale(sum, 1 / opacity);
-    rgba[0] = to_byte(sum.x), rgba[1] = to_byte(sum.y), rgba[2] = to_byte(sum.z);
-    rgba[3] = to_byte(opacity / (SAMPLES * SAMPLES));
+    float scale = sum[3] > 0 ? 255 / sum[3] : 0;
+    sum = sum * (Four){scale, scale, scale, 255.0F / (SAMPLES * SAMPLES)} + 0.5F;
+    for (int channel = 0; channel < 4; channel++)
+        rgba[channel] = (uint8_t)min_float(max_float(sum[channel], 0), 255);
 }
 
 Status raster_paint(const Picture *picture, int32_t width, int32_t height, uint8_t *rgba) {

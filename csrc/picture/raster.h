@@ -11,9 +11,11 @@ typedef struct {
     double x, y, z, w;
 } Projected;
 
+typedef float Four __attribute__((vector_size(16), aligned(4), may_alias));
+
 typedef struct {
-    float shaded[3], lit[3], opacity;
-    float shadow[3]; // The corner's place and depth in the shadow map.
+    Four shaded, lit; // Red, green, blue and opacity.
+    Four shadow;      // The corner's place and depth in the shadow map.
 } CornerPaint;
 
 // Drawn over whatever is not nearer. Ends that coincide give a dot.

@@ -4,7 +4,6 @@ import argparse
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -150,7 +149,6 @@ def _add_scene_options(parser: argparse.ArgumentParser) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="muslin", description="A cloth simulator.")
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, run: Any, description: str) -> argparse.ArgumentParser:
@@ -196,14 +194,6 @@ def _parser() -> argparse.ArgumentParser:
         "--every", type=_positive, default=1, metavar="N", help="keep one frame in N"
     )
     return parser
-
-
-class _Version(argparse.Action):
-    """Looks the version up only when it is asked for."""
-
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print(f"muslin {metadata.version('muslin')}")
-        parser.exit()
 
 
 def _report(message: object, *_: Any, label: str = "warning", **__: Any) -> None:

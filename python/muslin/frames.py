@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .scene import Scene
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
+_UNREAD = frozen(np.full(3, np.nan))
 
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
@@ -137,7 +138,9 @@ def capture_cloth(cloth: Cloth, earlier: ClothState | None = None) -> ClothState
     return ClothState(cloth.id, structure, cloth.positions, pins)
 
 
-def _capture_collider(collider: Collider, earlier: ColliderState | None) -> ColliderState:
+def _capture_collider(
+    collider: Collider, earlier: ColliderState | None, loads: bool
+) -> ColliderState:
     shape = collider.shape
     return ColliderState(
         collider.id,
@@ -146,19 +149,21 @@ def _capture_collider(collider: Collider, earlier: ColliderState | None) -> Coll
         _shared(shape.faces, earlier.faces if earlier else None),
         None if shape.uv is None else _shared(shape.uv, earlier.uv if earlier else None),
         collider.transform,
-        collider.force,
-        collider.torque,
+        *((collider.force, collider.torque) if loads else (_UNREAD, _UNREAD)),
     )
 
 
-def capture(scene: Scene, earlier: Frame | None = None) -> Frame:
-    """The state of a scene, sharing with ``earlier`` whatever did not change."""
+def capture(scene: Scene, earlier: Frame | None = None, loads: bool = True) -> Frame:
+    """The state of a scene, sharing with ``earlier`` whatever did not change.
+
+    A picture needs neither the energy nor the loads on colliders; without ``loads`` they are NaN.
+    """
     cloths = {cloth.id: cloth for cloth in earlier.cloths} if earlier else {}
     colliders = {collider.id: collider for collider in earlier.colliders} if earlier else {}
     return Frame(
         scene.time,
         scene.wind_speed,
-        scene.energy,
+        scene.energy if loads else np.nan,
         tuple(capture_cloth(cloth, cloths.get(cloth.id)) for cloth in scene.cloths),
-        tuple(_capture_collider(each, colliders.get(each.id)) for each in scene.colliders),
+        tuple(_capture_collider(each, colliders.get(each.id), loads) for each in scene.colliders),
     )

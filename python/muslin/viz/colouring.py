@@ -43,21 +43,17 @@ class Scale:
             low = 0.0
         return cls(float(low), float(high) if high > low else float(low + max(abs(low), 1) * 1e-3))
 
-    def shares(self, values: NDArray[Any]) -> Floats:
-        return np.asarray((values - self.low) / (self.high - self.low))
-
     def colours(self, values: NDArray[Any]) -> Floats:
         """RGB for each value; grey for NaN."""
         from matplotlib import colormaps
 
-        return np.asarray(
-            colormaps[look.COLOUR_MAP].with_extremes(bad="0.7")(self.shares(values))[..., :3]
-        )
+        shares = (values - self.low) / (self.high - self.low)
+        return np.asarray(colormaps[look.COLOUR_MAP].with_extremes(bad="0.7")(shares)[..., :3])
 
 
 def vertex_stretch(cloth: ClothState) -> Floats:
     """The mean stretch of the faces around each vertex."""
-    corners, count = cloth.structure.faces.ravel(), len(cloth.positions)
+    corners, count = cloth.structure.faces.astype(np.intp).ravel(), len(cloth.positions)
     total = np.bincount(corners, np.repeat(cloth.stretch, 3), count)
     return np.asarray(total / np.maximum(np.bincount(corners, minlength=count), 1))
 

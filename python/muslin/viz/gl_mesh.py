@@ -4,7 +4,7 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._checks import Floats, Indices
 from ..normals import vertex_normals
@@ -61,17 +61,19 @@ class GlMesh:
     def is_for(self, part: Part, torn_edge: TornEdge | None) -> bool:
         return all(map(operator.is_, self._made_for, self._identity(part, torn_edge)))
 
-    def update(self, part: Part, shares: Floats | None) -> None:
-        """``shares`` are (m, 3) places on the colour map."""
+    def send_shape(self, part: Part) -> None:
         if part.vertices is not self._vertices:
             self._vertices = part.vertices
             self.origin = part.vertices[0] if part.kind == "cloth" else part.vertices.mean(axis=0)
-            both = np.empty((len(part.vertices), 6), np.float32)
-            both[:, :3] = part.vertices - self.origin
-            both[:, 3:] = vertex_normals(part.vertices, part.faces)
-            send(self._moving, both.take(self._corners, axis=0))
-        if shares is not None:
-            send(self._values, shares)
+            columns = np.empty((6, len(part.vertices)), np.float32)
+            # NumPy is slow along rows of three.
+            np.subtract(part.vertices.T, self.origin[:, None], out=columns[:3], order="C")
+            columns[3:] = vertex_normals(part.vertices, part.faces).T
+            send(self._moving, np.ascontiguousarray(columns.T).take(self._corners, axis=0))
+
+    def send_values(self, values: NDArray[Any]) -> None:
+        """(m, 3) for the colour map."""
+        send(self._values, values)
 
     def lines(self, part: Part) -> Indices:
         if self._lines is None:

@@ -21,6 +21,10 @@ def _glyph(character: str, height: int) -> Any:
     return np.asarray(image)
 
 
+def _clip(x: float, y: float, size: tuple[int, int]) -> tuple[float, float]:
+    return 2 * x / size[0] - 1, 1 - 2 * y / size[1]
+
+
 class Overlay:
     def __init__(self, renderer: Renderer) -> None:
         self._renderer, self._context = renderer, renderer.context
@@ -38,17 +42,15 @@ class Overlay:
             texture = self._context.texture(ink.shape[::-1], 1, ink.tobytes())
             self._textures[row] = (text, height), texture
         top = margin + row * height if row >= 0 else size[1] - margin + row * height
-        corners = np.array([margin, top, margin + texture.width, top + height])
+        rectangle = *_clip(margin, top, size), *_clip(margin + texture.width, top + height, size)
         texture.use(IMAGE_UNIT)
-        set_uniforms(
-            self._panel.program, rectangle=(2 * corners / (*size, *size) - 1) * (1, -1, 1, -1)
-        )
+        set_uniforms(self._panel.program, rectangle=rectangle)
         self._context.enable_only(self._context.BLEND)
         self._panel.render(self._context.TRIANGLE_STRIP, 4)
 
     def line(self, ends: Any, size: tuple[int, int], zoom: float) -> None:
         """A line between two pixels."""
-        clip = (2 * np.asarray(ends) / size - 1) * (1, -1)
+        places = np.array([(*_clip(x, y, size), 0) for x, y in ends])
         self._context.enable_only(self._context.NOTHING)
         view = {"to_clip": np.eye(4), "eye": np.ones(3)}
-        self._renderer.stroke(np.column_stack([clip, (0, 0)]), look.INK_COLOUR, 2.5 * zoom, 0, view)
+        self._renderer.stroke(places, look.INK_COLOUR, 2.5 * zoom, 0, view)

@@ -17,7 +17,7 @@ from .stage import Part, Stage, moved
 _SHADOW_SIZE = 768
 # In shadow texels: how far a surface is lifted off itself, so that it does not shade itself.
 _SHADOW_LIFT = 2.6
-_PAINT_FLOATS, _STROKE_FLOATS = 10, 12
+_PAINT_FLOATS, _STROKE_FLOATS = 12, 12
 
 
 def _projected(points: Floats, projection: Floats) -> Floats:
@@ -38,7 +38,7 @@ def _ground_opacity(points: Floats, stage: Stage) -> Floats:
 
 
 def _lit_corners(part: Part, colour: NDArray[Any], projection: Floats, sun: Floats) -> NDArray[Any]:
-    """(m, 3, 10) as the core's CornerPaint."""
+    """(m, 3, 12) as the core's CornerPaint."""
     points = part.points
     corners, to_eye = points[part.faces], _to_eye(points, projection)[part.faces]
     flat = face_normals(corners)[:, None]
@@ -52,9 +52,9 @@ def _lit_corners(part: Part, colour: NDArray[Any], projection: Floats, sun: Floa
         colour = np.where(back, colour + part.paleness * (1 - colour), colour)
 
     paint = np.ones((len(corners), 3, _PAINT_FLOATS), np.float32)
-    for start, light in zip((0, 3), look.illumination(normals, to_eye), strict=True):
+    for start, light in zip((0, 4), look.illumination(normals, to_eye), strict=True):
         paint[..., start : start + 3] = colour * (light ** (1 / look.GAMMA))[..., None]
-    paint[..., 7:] = moved(corners, sun) + _SHADOW_LIFT * unit(normals @ sun[:3, :3].T)
+    paint[..., 8:11] = moved(corners, sun) + _SHADOW_LIFT * unit(normals @ sun[:3, :3].T)
     return paint
 
 
@@ -92,8 +92,8 @@ def paint(
             if normal @ _to_eye(point, projection) <= 0:
                 continue
             if ground_fades:
-                lit[..., 6] = _ground_opacity(points, stage)[faces]
-                shown = lit[..., 6].any(axis=1)
+                lit[..., 3] = lit[..., 7] = _ground_opacity(points, stage)[faces]
+                shown = lit[..., 3].any(axis=1)
                 faces, lit = faces[shown], lit[shown]
         else:
             casters.append(_projected(points, sun)[faces])

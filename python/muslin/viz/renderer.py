@@ -1,5 +1,6 @@
 """Draws a stage with OpenGL 3.3, for the window and for pictures off screen."""
 
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -44,6 +45,18 @@ def set_uniforms(program: Any, **values: Any) -> None:
             uniform.value = value
 
 
+@lru_cache(1)
+def _view(camera: Camera, size: tuple[int, int], stage: Stage, radius: float) -> dict[str, Any]:
+    """A camera's uniforms. The radius is given so that a stage which has grown counts as new."""
+    eye = camera.pose[:3, 3] - stage.centre
+    outside = np.linalg.norm(np.maximum(np.abs(eye) - (stage.high - stage.low) / 2, 0))
+    projection = camera.projection(max(float(outside) / 4, min(radius / 500, 0.001)))
+    projection[:, 3] += projection[:, :3] @ stage.centre
+    width, height = size
+    to_clip = np.diag([1, -1, 1, 1]) @ _CUBE_TO_CLIP @ np.diag([1 / width, 1 / height, 1, 1])
+    return {"eye": eye, "to_clip": to_clip @ projection, "to_depth": projection[3]}
+
+
 class Renderer:
     """Call `update` with a frame's parts, then `draw` or `measure` as often as needed."""
 
@@ -83,7 +96,8 @@ class Renderer:
             else:
                 mesh = GlMesh(self.context, part, style.torn_edge)
             values = style.values.get(part.id)
-            mesh.update(part, None if values is None else style.scale.shares(values))
+            if values is not None:
+                mesh.send_values(values)
             self._meshes[part.id] = mesh
         for mesh in earlier.values():
             mesh.release()
@@ -131,7 +145,7 @@ class Renderer:
         self._shadows.depth_attachment.use(_UNITS["shadow_map"])
         if self._colour_map is not None:
             self._colour_map.use(_UNITS["colour_map"])
-        view = self._view(camera, size)
+        view = _view(camera, size, self._stage, self._stage.radius)
         self._fill("COLOUR", self._facing(filled, camera), view | {"to_sun": to_sun})
         set_uniforms(self._strokes.program, viewport=size)
         pen = max(min(size), 300) / 600
@@ -162,7 +176,11 @@ class Renderer:
         self.context.enable_only(self.context.DEPTH_TEST)
         target.use()
         target.clear()
-        self._fill("MEASURE", self._facing(self._parts, camera), self._view(camera, size))
+        self._fill(
+            "MEASURE",
+            self._facing(self._parts, camera),
+            _view(camera, size, self._stage, self._stage.radius),
+        )
 
     def _is_outlined(self, part: Part) -> bool:
         return (
@@ -175,21 +193,12 @@ class Renderer:
     def _facing(parts: list[Part], camera: Camera) -> list[Part]:
         return [part for part in parts if not part.is_seen_from_behind(camera.pose[:3, 3])]
 
-    def _view(self, camera: Camera, size: tuple[int, int]) -> dict[str, Any]:
-        stage = self._stage
-        eye = camera.pose[:3, 3] - stage.centre
-        outside = np.linalg.norm(np.maximum(np.abs(eye) - (stage.high - stage.low) / 2, 0))
-        projection = camera.projection(max(float(outside) / 4, min(stage.radius / 500, 0.001)))
-        projection[:, 3] += projection[:, :3] @ stage.centre
-        width, height = size
-        to_clip = np.diag([1, -1, 1, 1]) @ _CUBE_TO_CLIP @ np.diag([1 / width, 1 / height, 1, 1])
-        return {"eye": eye, "to_clip": to_clip @ projection, "to_depth": projection[3]}
-
     def _fill(self, which: Pass, parts: list[Part], uniforms: dict[str, Any]) -> None:
         context, stage, style = self.context, self._stage, self._style
         prepared = set()
         for part in parts:
             mesh = self._meshes[part.id]
+            mesh.send_shape(part)
             name = "VOLUME" if style.volume is not None else "TORN" if mesh.border else "SURFACE"
             program = self.program(name, which)
             model = part.transform.copy()
@@ -240,7 +249,13 @@ class Renderer:
             self._images[id(image)][1].use(_UNITS["image"])
             finish = _TEXTURED
         colour = style.colours.get(part.id, part.colour)
-        return {"kind": glsl.KINDS.index(part.kind), "finish": finish, "colour": colour}
+        value_range = style.scale.low, style.scale.high
+        return {
+            "value_range": value_range,
+            "kind": glsl.KINDS.index(part.kind),
+            "finish": finish,
+            "colour": colour,
+        }
 
     def stroke(
         self, ends: NDArray[Any], colour: Any, width: float, lift: float, view: dict[str, Any]

@@ -23,6 +23,7 @@ from .stage import Stage, playback_times
 
 Pixel = tuple[float, float]
 _STEP_SECONDS = 1 / 60
+_STEPS_BETWEEN_WIDENINGS = 4
 _CUT_SAMPLES = 200
 
 
@@ -67,7 +68,7 @@ class Live:
         self._scene, self._each_frame, self._start = scene, each_frame, scene.snapshot()
         self._count, self._owed = 0, 0.0
         self._held: tuple[Pin, Floats, float] | None = None
-        self.frame = capture(scene)
+        self.frame = capture(scene, loads=False)
         self.stage = Stage(Recording.from_frames([self.frame]))
         self.paused = False
         self.notice = ""
@@ -87,9 +88,11 @@ class Live:
                 )
 
     def _refresh(self) -> None:
-        self.frame = capture(self._scene, self.frame)
+        self.frame = capture(self._scene, self.frame, loads=False)
+
+    def _widen_stage(self) -> None:
+        """Shadows are cast only within it."""
         for cloth in self.frame.cloths:
-            # Shadows are cast only within the stage.
             some = cloth.positions[:: len(cloth.positions) // 200 | 1]
             low, high = some.min(axis=0), some.max(axis=0)
             if (low < self.stage.low).any() or (high > self.stage.high).any():
@@ -116,6 +119,8 @@ class Live:
             self._count, self.notice = self._count + 1, ""
         self.step_seconds = perf_counter() - started
         self._refresh()
+        if self._count % _STEPS_BETWEEN_WIDENINGS == 0:
+            self._widen_stage()
 
     def reset(self) -> None:
         self.let_go()

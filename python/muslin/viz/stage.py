@@ -46,7 +46,7 @@ def as_recording(thing: Any) -> Recording:
     if isinstance(thing, Frame):
         frame = thing
     elif isinstance(thing, Scene):
-        frame = capture(thing)
+        frame = capture(thing, loads=False)
     elif isinstance(thing, Cloth):
         frame = Frame(0.0, 0.0, 0.0, (capture_cloth(thing),), ())
     elif hasattr(thing, "vertices") and hasattr(thing, "faces"):
