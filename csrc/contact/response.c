@@ -7,7 +7,7 @@
 // Overlap is worked off no faster than this, in m/s, or the cloth would jump.
 #define RECOVERY_SPEED 0.15
 // Crossed cloth is drawn back with no more than about this acceleration, in m/s^2.
-#define UNTANGLING 200.0
+#define UNTANGLING 600.0
 
 // Open touches are kept apart from the rest, since they seldom need relaxing.
 static bool is_open(const Touch *touch) {

@@ -128,7 +128,10 @@ static void join_side(Surface *surface, int32_t side, bool may_join) {
     Patch *patch = &surface->patches.at[slot_patch(side)];
     uint16_t bit = (uint16_t)(1U << slot_lane(side));
     patch->owns_side[side & 3] = (patch->owns_side[side & 3] & ~bit) | (first ? bit : 0);
-    patch->simple = patch->simple && sharing <= 2;
+    if (sharing > 2)
+        EACH_FAN_SLOT(corner, surface, near) {
+            surface->patches.at[slot_patch(*corner)].simple = false;
+        }
 }
 
 static void own_corner(Surface *surface, int32_t vertex) {
@@ -157,11 +160,14 @@ static Status join_faces(Surface *surface) {
     for (int32_t face = 0; face < surface_faces(surface); face++) {
         surface->patches.at[face / BLOCK].simple = true;
         for (int k = 0; k < 3; k++)
-            *slot_across(surface, 4 * face + k) = 4 * face + k;
+            *slot_across(surface, 4 * face + k) = 4 * face + k,
+                                             surface->patches.at[face / BLOCK].owns_side[k] = 0;
     }
     EACH_FACE(face, surface) {
-        for (int k = 0; k < 3; k++)
-            join_side(surface, 4 * face + k, true);
+        // A side that an earlier one has joined is that one's edge.
+        for (int32_t side = 4 * face; side < 4 * face + 3; side++)
+            if (*slot_across(surface, side) >= side)
+                join_side(surface, side, true);
     }
     return STATUS_OK;
 }
@@ -172,50 +178,54 @@ static bool runs_the_same_way(const Surface *surface, int32_t side) {
 }
 
 // Decides which faces to reverse in the sheet that holds `seed`.
-static void wind_sheet(Surface *surface, const Vec *positions, int32_t seed, Scratch *scratch) {
+// Returns whether any are wound the wrong way.
+static bool wind_sheet(Surface *surface, const Vec *positions, int32_t seed, Scratch *scratch) {
     int32_t *queue = scratch->queue.at, count = 1;
     int8_t *reverse = scratch->reverse.at;
     queue[0] = seed, reverse[seed] = 0;
-    Vec origin = positions[*slot_vertex(surface, 4 * seed)];
-    double volume = 0;
-    bool closed = true;
+    bool closed = true, conflict = false;
     for (int32_t next = 0; next < count; next++) {
         int32_t face = queue[next];
-        Vec reach = vec_sub(positions[*slot_vertex(surface, 4 * face)], origin);
-        volume += (reverse[face] ? -1 : 1) *
-                  vec_dot(reach, surface_face_normal(surface, positions, face));
         for (int32_t side = 4 * face; side < 4 * face + 3; side++) {
             int32_t other = slot_face(*slot_across(surface, side));
-            closed = closed && other != face;
-            if (reverse[other] < 0) {
-                reverse[other] = (int8_t)(reverse[face] ^ runs_the_same_way(surface, side));
-                queue[count++] = other;
-            }
+            bool same = runs_the_same_way(surface, side);
+            closed = closed && other != face, conflict |= same;
+            if (reverse[other] < 0)
+                reverse[other] = (int8_t)(reverse[face] ^ same), queue[count++] = other;
         }
+    }
+    Vec origin = positions[*slot_vertex(surface, 4 * seed)];
+    double volume = 0;
+    for (int32_t next = 0; closed && next < count; next++) {
+        Vec reach = vec_sub(positions[*slot_vertex(surface, 4 * queue[next])], origin);
+        volume += (reverse[queue[next]] ? -1 : 1) *
+                  vec_dot(reach, surface_face_normal(surface, positions, queue[next]));
     }
     for (int32_t next = 0; closed && next < count; next++) {
         reverse[queue[next]] = (int8_t)(reverse[queue[next]] ^ (volume < 0));
         surface->patches.at[queue[next] / BLOCK].solid = true;
     }
+    return conflict || volume < 0;
 }
 
 static Status wind_consistently(Surface *surface, const Vec *positions, Scratch *scratch) {
     TRY(ARRAY_RESIZE(scratch->queue, surface_faces(surface)));
     TRY(ARRAY_FILL(scratch->reverse, surface_faces(surface), 0xFF));
-    bool changed = false;
+    bool conflict = false;
     EACH_FACE(face, surface) {
         if (scratch->reverse.at[face] < 0)
-            wind_sheet(surface, positions, face, scratch);
+            conflict |= wind_sheet(surface, positions, face, scratch);
     }
     EACH_FACE(face, surface) {
         if (!scratch->reverse.at[face])
             continue;
         int32_t *second = slot_vertex(surface, 4 * face + 1), kept = *second;
         *second = *slot_vertex(surface, 4 * face + 2), *slot_vertex(surface, 4 * face + 2) = kept;
-        surface->given_face.at[face] |= 1, changed = true;
+        surface->given_face.at[face] |= 1;
     }
-    if (changed)
-        TRY(join_faces(surface));
+    if (!conflict)
+        return STATUS_OK;
+    TRY(join_faces(surface));
     // A Moebius band keeps one seam that no winding mends.
     EACH_FACE(face, surface) {
         for (int32_t side = 4 * face; side < 4 * face + 3; side++)

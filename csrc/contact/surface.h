@@ -33,11 +33,13 @@ typedef struct {
 } Surface;
 
 INLINE int32_t slot_face(int32_t slot) { return slot >> 2; }
-INLINE int32_t slot_patch(int32_t slot) { return slot_face(slot) / BLOCK; }
-INLINE int slot_lane(int32_t slot) { return slot_face(slot) % BLOCK; }
+INLINE int32_t slot_patch(int32_t slot) { return (int32_t)((uint32_t)slot_face(slot) / BLOCK); }
+INLINE int slot_lane(int32_t slot) { return slot_face(slot) & (BLOCK - 1); }
 
-// The slot `turns` places further round the same face.
-INLINE int32_t slot_turn(int32_t slot, int turns) { return (slot & ~3) + ((slot & 3) + turns) % 3; }
+// The slot 0, 1 or 2 places further round the same face.
+INLINE int32_t slot_turn(int32_t slot, int turns) {
+    return slot + turns - ((slot & 3) + turns >= 3 ? 3 : 0);
+}
 
 INLINE int32_t *slot_vertex(const Surface *surface, int32_t slot) {
     return &surface->patches.at[slot_patch(slot)].corner[slot & 3][slot_lane(slot)];
@@ -48,7 +50,7 @@ INLINE int32_t *slot_across(const Surface *surface, int32_t slot) {
 }
 
 INLINE bool face_exists(const Surface *surface, int32_t face) {
-    return face % BLOCK < surface->patches.at[face / BLOCK].count;
+    return slot_lane(4 * face) < surface->patches.at[slot_patch(4 * face)].count;
 }
 
 INLINE int32_t surface_faces(const Surface *surface) {

@@ -230,7 +230,7 @@ Status untangle(Contact *contact) {
     state->stalled += contact->step.length;
     state->tangled = count + inside > 0;
     if (!state->tangled)
-        memset(state->entered.at, 0, state->entered.count);
+        TRY(ARRAY_ZEROS(state->entered, contact->obstacles.count));
     if (count == 0 || state->stalled > PATIENCE)
         return STATUS_OK;
     TRY(pool_directions(contact));

@@ -1,10 +1,12 @@
 #include "solver/bending.h"
 
+#include "core/bundle.h"
 #include "core/quantile.h"
 #include "solver/rest.h"
 
-// How many faces press on one vertex at worst, for the bound on the highest frequency.
-#define OVERLAP 7.0
+// Turns the sum over a face's hinges into a bound on the highest frequency. A flat grid, the worst
+// case found, needs 2.7; the rest is room for cloth that is squashed or folded.
+#define OVERLAP 4.5
 // Bending that is no quicker than this, in radians a second, is never softened.
 #define AFFORDABLE_RATE 600.0
 
@@ -70,6 +72,8 @@ static bool is_hinge(const Model *model, int32_t side) {
 }
 
 void bending_free_borders(Model *model, int32_t face) {
+    if (is_hinge(model, 4 * face) && is_hinge(model, 4 * face + 1) && is_hinge(model, 4 * face + 2))
+        return;
     Matrix matrix = read_stiffness(model, face);
     for (int k = 0; k < 3; k++) {
         if (is_hinge(model, 4 * face + k))
@@ -119,23 +123,30 @@ static double hinge_mobility(const Model *model, int32_t side) {
     return mobility;
 }
 
-static double face_rate(const Model *model, int32_t face) {
-    double rate = 0;
-    for (int32_t side = 4 * face; side < 4 * face + 3; side++) {
-        double taken = *share(model, side);
-        if (taken > 0)
-            rate += taken * taken * *own_stiffness(model, side) * hinge_mobility(model, side);
+// Returns the highest. `rates` is by face.
+static double find_rates(const Model *model, const Cloth *cloth, float *rates) {
+    double quickest = 0;
+    EACH_CLOTH_FACE(face, model, cloth) { rates[face] = 0; }
+    EACH_CLOTH_FACE(face, model, cloth) {
+        for (int32_t side = 4 * face; side < 4 * face + 3; side++) {
+            const int32_t wings[2] = {side, *slot_across(&model->sheets.surface, side)};
+            double mobility = wings[1] > side && *share(model, side) > 0
+                                  ? OVERLAP * hinge_mobility(model, side)
+                                  : 0;
+            for (int wing = 0; wing < 2 && mobility > 0; wing++) {
+                double taken = *share(model, wings[wing]);
+                rates[slot_face(wings[wing])] +=
+                    (float)(taken * taken * *own_stiffness(model, wings[wing]) * mobility);
+            }
+        }
+        quickest = max_double(quickest, rates[face]);
     }
-    return OVERLAP * rate;
+    return quickest;
 }
 
 // The few faces that are far quicker than the rest are softened, so that they do not set the step.
 static void limit_rates(Model *model, Cloth *cloth, float *rates) {
-    double quickest = 0;
-    EACH_CLOTH_FACE(face, model, cloth) {
-        rates[face] = (float)face_rate(model, face);
-        quickest = max_double(quickest, rates[face]);
-    }
+    double quickest = find_rates(model, cloth, rates);
     double usual = rough_quantile(rates + (size_t)cloth->first_patch * BLOCK,
                                   (cloth->end_patch - cloth->first_patch) * BLOCK, 0.9);
     double limit = max_double(4 * usual, AFFORDABLE_RATE * AFFORDABLE_RATE);
@@ -147,11 +158,7 @@ static void limit_rates(Model *model, Cloth *cloth, float *rates) {
                 write_stiffness(model, face, &matrix, limit / rates[face]);
         }
         share_angles(model, cloth);
-        quickest = 0;
-        EACH_CLOTH_FACE(face, model, cloth) {
-            rates[face] = (float)face_rate(model, face);
-            quickest = max_double(quickest, rates[face]);
-        }
+        quickest = find_rates(model, cloth, rates);
     }
     cloth->bend_rate = max_double(cloth->bend_rate, quickest);
 }
@@ -161,21 +168,18 @@ static Floats3 side_vector(const Surface *surface, const Vec *positions, int32_t
                          slot_vertex(surface, slot_turn(side, 2)));
 }
 
-static Floats3 face_normal(const Surface *surface, const Vec *positions, int32_t face) {
-    return unit_normal(side_vector(surface, positions, 4 * face + 1),
-                       side_vector(surface, positions, 4 * face + 2));
-}
-
-static void measure_rest_angles(Model *model, const Cloth *cloth, const Vec *rest) {
+static void measure_rest_angles(Model *model, const Cloth *cloth, const Vec *rest,
+                                Floats3 *normals) {
     const Surface *surface = &model->sheets.surface;
     EACH_CLOTH_FACE(face, model, cloth) {
-        Floats3 normal = face_normal(surface, rest, face);
+        normals[face] = unit_normal(side_vector(surface, rest, 4 * face + 1),
+                                    side_vector(surface, rest, 4 * face + 2));
         for (int32_t side = 4 * face; side < 4 * face + 3; side++) {
             int32_t other = *slot_across(surface, side);
-            if (other <= side)
+            if (slot_face(other) >= face)
                 continue;
             Floats3 along = side_vector(surface, rest, side);
-            float angle = hinge_angle(normal, face_normal(surface, rest, slot_face(other)), along,
+            float angle = hinge_angle(normals[face], normals[slot_face(other)], along,
                                       f_sqrt(f_dot3(along, along)))[0];
             model->hinges.at[slot_patch(side)].rest_angle[side & 3][slot_lane(side)] = angle;
             model->hinges.at[slot_patch(other)].rest_angle[other & 3][slot_lane(other)] = angle;
@@ -184,18 +188,23 @@ static void measure_rest_angles(Model *model, const Cloth *cloth, const Vec *res
 }
 
 Status bending_build(Model *model, const ModelInput *input, const Vec *rest) {
-    ARRAY(float) rates = {0};
+    struct {
+        ARRAY(float) rates;
+        ARRAY(Floats3) normals;
+    } scratch = {0};
     TRY(ARRAY_ZEROS(model->hinges, model->rest.count));
-    TRY(ARRAY_ZEROS(rates, surface_faces(&model->sheets.surface)));
-    for (int32_t index = 0; index < input->cloth_count; index++) {
+    Status status = ARRAY_ZEROS(scratch.rates, surface_faces(&model->sheets.surface));
+    if (status == STATUS_OK)
+        status = ARRAY_RESIZE(scratch.normals, scratch.rates.count);
+    for (int32_t index = 0; index < input->cloth_count && status == STATUS_OK; index++) {
         Cloth *cloth = &model->cloths.at[index];
         EACH_CLOTH_FACE(face, model, cloth) { set_stiffness(model, cloth, face); }
         EACH_CLOTH_FACE(face, model, cloth) { bending_free_borders(model, face); }
         share_angles(model, cloth);
-        limit_rates(model, cloth, rates.at);
+        limit_rates(model, cloth, scratch.rates.at);
         if (input->cloths[index].rest && cloth->bend_rate > 0)
-            measure_rest_angles(model, cloth, rest);
+            measure_rest_angles(model, cloth, rest, scratch.normals.at);
     }
-    ARRAY_FREE(rates);
-    return STATUS_OK;
+    bundle_free(BUNDLE(&scratch, rates));
+    return status;
 }

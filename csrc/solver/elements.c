@@ -25,9 +25,10 @@ static bool lies_along(double along, double across) { return fabs(across) < 1e-4
 
 // The slots of the right-angled corner, and of the ends of the warp side and the weft side.
 static bool find_square(const Model *model, int32_t face, int32_t slots[3]) {
-    int sides = model->right_angle.at[face] - 1, warp = sides / 3, weft = sides % 3;
+    RightAngle sides = model->right_angle.at[face];
+    int warp = sides.warp, weft = sides.weft;
     slots[0] = 4 * face + 3 - warp - weft, slots[1] = 4 * face + weft, slots[2] = 4 * face + warp;
-    return sides >= 0;
+    return sides.in_quad;
 }
 
 // The face that has the same constraint as this square one, or -1.
@@ -57,7 +58,9 @@ static Status find_quads(Model *model) {
             weft = lies_along(side.y, side.x) ? k : weft;
         }
         if (warp >= 0 && weft >= 0 && !rest_is_sliver(&rest, face_cloth(model, face)))
-            model->right_angle.at[face] = (uint8_t)(1 + 3 * warp + weft);
+            model->right_angle.at[face] =
+                (RightAngle){true, rest.corner[warp].y > rest.corner[3 - warp - weft].y,
+                             (uint8_t)warp, (uint8_t)weft};
     }
     // A flat pattern may give the two faces of one edge different lengths for it.
     for (bool changed = true; changed;) {
@@ -68,31 +71,24 @@ static Status find_quads(Model *model) {
                 continue;
             bool fits = twin_face(model, slots, 2) >= 0;
             for (int k = 0; k < 3 && fits; k++) {
-                if (twin_face(model, slots, k) < 0)
+                if (twin_face(model, slots, k) < face)
                     continue;
                 Vec a = slot_side(model, slots[2 - k]),
                     b = slot_side(model, *slot_across(surface, slots[2 - k]));
                 fits = fabs(fabs(a.x) - fabs(b.x)) + fabs(fabs(a.y) - fabs(b.y)) <
                        1e-4 * (fabs(a.x) + fabs(a.y));
             }
-            model->right_angle.at[face] *= fits, changed |= !fits;
+            model->right_angle.at[face].in_quad = fits, changed |= !fits;
         }
     }
     return STATUS_OK;
 }
 
-static bool weft_runs_up(const Model *model, const int32_t slots[3]) {
-    RestFace rest = rest_face(model, slot_face(slots[0]));
-    return rest.corner[slots[2] & 3].y > rest.corner[slots[0] & 3].y;
-}
-
 // Of two twins, the one whose weft side runs up from its right angle carries. That gathers all
 // three constraints in one half of each quad.
 static bool carries(const Model *model, const int32_t slots[3], int32_t twin) {
-    int32_t theirs[3];
-    find_square(model, twin, theirs);
-    bool up = weft_runs_up(model, slots);
-    return up != weft_runs_up(model, theirs) ? up : slot_face(slots[0]) < twin;
+    bool up = model->right_angle.at[slot_face(slots[0])].weft_runs_up;
+    return up != model->right_angle.at[twin].weft_runs_up ? up : slot_face(slots[0]) < twin;
 }
 
 bool elements_is_diagonal(const Model *model, int32_t side) {
@@ -150,9 +146,9 @@ static void write_element(Model *model, int32_t face, int32_t place) {
     for (int k = 0; k < 3; k++)
         block->stiffness[k][lane] = (float)(min_double(stiffness[k], RIGID) * areas[k]);
     // A thin or tiny face can be far off in strain while its corners are hardly off at all.
-    double plump = item.quad ? 1 : 8 * rest_height(&rest) / rest.longest;
+    double plump = item.quad ? 1 : 8 * rest_height(&rest) / rest_longest(&rest);
     block->weight[lane] =
-        (float)(min_double(plump, 1) * min_double(8 * rest.longest / cloth->spacing, 1));
+        (float)(min_double(plump, 1) * min_double(8 * rest_longest(&rest) / cloth->spacing, 1));
 
     model->membrane_schedule.labels.at[place / BLOCK].idle &= item.idle;
 }

@@ -30,31 +30,46 @@ INLINE Floats3 span_now(const VecF *shift, const LinkBlock *block, const LinkWor
     return f_add3(f_load3(work->span, lane), f_sub3(ends[1].xyz, ends[0].xyz));
 }
 
+// This many springs go through each phase together, so that the processor can overlap their chains.
+enum { STRIP = 8 * BLOCK };
+
+INLINE void relax_strip(const LinkBlock *blocks, const LinkWork *work, float *stored, VecF *shift,
+                        unsigned count, float kept) {
+    Floats4 ends[STRIP / LANES][2];
+    Floats3 spans[STRIP / LANES];
+    Floats pulls[STRIP / LANES];
+#pragma GCC unroll 1
+    for (unsigned at = 0; at < count; at += LANES) {
+        Floats3 span = span_now(shift, &blocks[at / BLOCK], &work[at / BLOCK], (int)(at % BLOCK),
+                                ends[at / LANES]);
+        spans[at / LANES] = span, pulls[at / LANES] = f_dot3(span, span);
+    }
+#pragma GCC unroll 1
+    for (unsigned at = 0; at < count; at += LANES) {
+        Floats length = f_sqrt(pulls[at / LANES]);
+        pulls[at / LANES] =
+            relax(length - f_load(blocks[at / BLOCK].length + at % BLOCK), stored + at,
+                  work[at / BLOCK].gain + at % BLOCK, work[at / BLOCK].give + at % BLOCK, kept) *
+            (1.0F / (length + 1e-20F));
+    }
+    // Idle lanes repeat the vertices of their block's first, so the stores go backwards.
+#pragma GCC unroll 1
+    for (unsigned v = count / LANES; v-- > 0;)
+        for (int k = 0; k < 2; k++) {
+            Floats4 end = ends[v][k];
+            end.xyz = f_add_scaled3(end.xyz, spans[v], k ? -pulls[v] * end.w : pulls[v] * end.w);
+            f_scatter4(shift, blocks[v * LANES / BLOCK].vertex[k] + v * LANES % BLOCK, end);
+        }
+}
+
 void KERNEL(links_relax)(void *context, int64_t begin, int64_t end) {
     const Sweep *sweep = context;
     const Solver *solver = sweep->solver;
-    VecF *shift = solver->work.shift.at;
-    const LinkBlock *block = solver->model->links.at + sweep->first + begin;
-    const LinkWork *work = solver->work.links.at + sweep->first + begin;
-    float *stored = solver->work.link_stretch.at + (sweep->first + begin) * BLOCK,
-          kept = sweep->first_pass ? 0 : 1;
-    for (int64_t index = begin; index < end; index++, block++, work++, stored += BLOCK) {
-        Floats4 ends[BLOCK / LANES][2];
-        Floats3 pulls[BLOCK / LANES];
-        for (int lane = 0; lane < BLOCK; lane += LANES) {
-            Floats3 span = span_now(shift, block, work, lane, ends[lane / LANES]);
-            Floats length = f_sqrt(f_dot3(span, span));
-            Floats pull = relax(length - f_load(block->length + lane), stored + lane,
-                                work->gain + lane, work->give + lane, kept);
-            pulls[lane / LANES] = f_scale3(span, pull * (1.0F / (length + 1e-20F)));
-        }
-        for (int lane = BLOCK - LANES; lane >= 0; lane -= LANES) {
-            Floats4 *own = ends[lane / LANES];
-            own[0].xyz = f_add_scaled3(own[0].xyz, pulls[lane / LANES], own[0].w);
-            own[1].xyz = f_sub3(own[1].xyz, f_scale3(pulls[lane / LANES], own[1].w));
-            for (int k = 0; k < 2; k++)
-                f_scatter4(shift, block->vertex[k] + lane, own[k]);
-        }
+    for (int64_t index = sweep->first + begin; index < sweep->first + end; index += STRIP / BLOCK) {
+        int64_t left = (sweep->first + end - index) * BLOCK;
+        relax_strip(solver->model->links.at + index, solver->work.links.at + index,
+                    solver->work.link_stretch.at + index * BLOCK, solver->work.shift.at,
+                    left < STRIP ? (unsigned)left : STRIP, sweep->first_pass ? 0 : 1);
     }
 }
 

@@ -19,7 +19,7 @@
 // Tension makes ripples too quick for a held force to follow, which then feeds them. Over many
 // substeps, bending must be weak enough for the substeps' own damping to win.
 INLINE double bending_budget(double held_for, double substep) {
-    return min_double(BENDING_STABLE, 55 * substep / held_for);
+    return min_double(BENDING_STABLE, 38 * substep / held_for);
 }
 
 // For the substeps that follow the first `done`. Leaves that midpoint in `work.next`.

@@ -60,6 +60,12 @@ typedef struct {
     bool idle; // no lane has stiffness until a tear gives it some
 } BlockLabel;
 
+// Of a face that is half a quad: which of its sides lie along the threads.
+typedef struct {
+    bool in_quad, weft_runs_up;
+    uint8_t warp, weft;
+} RightAngle;
+
 // Blocks in stages; those of one stage share no vertex.
 typedef struct {
     ARRAY(BlockLabel) labels;
@@ -84,8 +90,8 @@ typedef struct {
     ARRAY(HingeBlock) hinges;
     ARRAY(MembraneBlock) membrane;
     Schedule membrane_schedule;
-    ARRAY(uint8_t) right_angle;  // 1 + 3 * warp side + weft side, for a face that is half a quad
-    ARRAY(int32_t) face_element; // 16 * block + lane, or -1; kept only if the model tears
+    ARRAY(RightAngle) right_angle; // by face
+    ARRAY(int32_t) face_element;   // 16 * block + lane, or -1; kept only if the model tears
     ARRAY(LinkBlock) links;
     Schedule link_schedule;
     ARRAY(Stitch) stitches;

@@ -63,7 +63,7 @@ Status rest_flatten(Model *model, const ModelInput *input, const Vec *rest) {
     TRY(ARRAY_ZEROS(heights, surface_faces(surface)));
     for (int32_t index = 0; index < input->cloth_count; index++) {
         Cloth *cloth = &model->cloths.at[index];
-        int axis = grain_axis(model, cloth, rest);
+        int axis = input->cloths[index].uv ? 0 : grain_axis(model, cloth, rest);
         EACH_CLOTH_FACE(face, model, cloth) {
             flatten_face(model, &input->cloths[index], rest, face, axis);
             RestFace flat = rest_face(model, face);

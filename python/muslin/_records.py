@@ -74,12 +74,14 @@ class ClothRecord:
         """(m,3,3)."""
         if self.rest is None:
             return np.pad(np.asarray(self.uv), ((0, 0), (0, 0), (0, 1)))
-        return self.rest[self.given.faces]
+        return self.rest.take(self.given.faces, axis=0)
 
     @cached_property
     def area(self) -> float:
-        a, b, c = self.rest_corners.transpose(1, 0, 2)
-        return float(np.sqrt(np.square(np.cross(b - a, c - a)).sum(axis=1)).sum() / 2)
+        a, b, c = np.ascontiguousarray(self.rest_corners.transpose(1, 2, 0))
+        (ux, uy, uz), (vx, vy, vz) = b - a, c - a
+        squares = (uy * vz - uz * vy) ** 2 + (uz * vx - ux * vz) ** 2 + (ux * vy - uy * vx) ** 2
+        return float(np.sqrt(squares).sum() / 2)
 
     @cached_property
     def springs(self) -> Indices:
