@@ -135,3 +135,35 @@ def drape_coefficient(draped: ms.Mesh) -> float:
     """The percentage of the ring outside the table that the specimen still shades."""
     area = shadow(draped, DISC_RADIUS).mean() * 4 * DISC_RADIUS**2 / math.pi
     return float(100 * (area - TABLE_RADIUS**2) / (DISC_RADIUS**2 - TABLE_RADIUS**2))
+
+
+def hung_from_two_corners(kind: str, side: int = 41) -> ms.Cloth:
+    """Half a metre of cotton, whose top corners are brought to 30 cm apart."""
+    flat = sheet(kind, side, side, (0.5, 0.5))
+    x, y, _ = flat.vertices.T
+    # Every mesh starts bowed the same way, or chance would choose the side that it falls to.
+    radius = 0.15
+    bowed = np.column_stack([radius * np.sin(x / radius), -radius * np.cos(x / radius), y])
+    scene = ms.Scene(threads=1)
+    cloth = scene.add_cloth(ms.Mesh(bowed, flat.faces, flat.uv), "cotton", rest=flat)
+    cloth.pin((np.abs(x) > 0.2499) & (y > 0.2499))
+    settle(scene)
+    return cloth
+
+
+def draped_on_a_sphere(kind: str, side: int = 41) -> ms.Cloth:
+    """Half a metre of cotton on a ball 20 cm across."""
+    scene = ms.Scene(threads=1)
+    scene.add_sphere((0, 0, -0.101), 0.1, friction=1)
+    cloth = scene.add_cloth(sheet(kind, side, side, (0.5, 0.5)), "cotton")
+    settle(scene)
+    return cloth
+
+
+FOLDING = {"hung": hung_from_two_corners, "draped": draped_on_a_sphere}
+
+
+def mean_distance(first: ms.Mesh, second: ms.Mesh) -> float:
+    """From each mesh's vertices to the other's surface."""
+    pairs = (first, second), (second, first)
+    return float(np.mean([ms.MeshQuery(a).closest(b.vertices).distance.mean() for a, b in pairs]))
