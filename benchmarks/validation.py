@@ -36,7 +36,7 @@ def cantilever(figure: Figure) -> Iterator[str]:
         shapes.plot(*found.T, marker, fillstyle="none")
         tips.plot(np.repeat(LOADS, 2), found.ravel(), marker, fillstyle="none", label=kind)
         misses = np.abs(found - [curve[-1] for curve in exact]).max(axis=1)
-        yield f"{kind}: the tip is within {misses.max():.4f} L, worst at G = {LOADS[misses.argmax()]}"
+        yield f"{kind}: tip within {misses.max():.4f} L, worst at G = {LOADS[misses.argmax()]}"
     shapes.set(aspect=1, xlabel="reach / L", ylabel="drop / L", ylim=(1.03, -0.03))
     tips.set(xlabel="G = density g L³ / bend stiffness", ylabel="the tip's place / L")
     tips.legend()

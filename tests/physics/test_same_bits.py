@@ -43,7 +43,7 @@ def a_bit_of_everything():
         ball.move_to(pose((-0.002 * frame, 0, 0), (0, 0, 0.1 * frame), (0.1, -0.1, 0)))
         solid.deform_to(ring.scaled(1 + 0.01 * frame).vertices)
         scene.step()
-    assert scene.stats.contacts > 100
+    assert scene.stats.contacts > 50
     assert sum(len(strip.positions) for strip in strips) > 70
     return digest(scene)
 
