@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 import muslin as ms
-from muslin import demos
+from muslin import demos, examples
 
 FOLDER = Path(__file__).with_name("images")
 SIZE = (560, 420)
@@ -68,6 +68,7 @@ def tearing() -> None:
     sheet = ms.grid(49, 37, size=(0.8, 0.6)).rotated((1, 0, 0), 90)
     cloth = scene.add_cloth(sheet, replace(ms.FABRICS["cotton"], strength=25))
     cloth.pin((np.abs(sheet.vertices) > (0.399, 1, 0.299)).any(axis=1))
+    cloth.cut((0, 0, 0.06), (0, 0, 1), radius=0.04)
     ball = scene.add_sphere((0, -0.17, 0), 0.16)
     scene.run(1.5, each_frame=carried(ball, (0, 0.42, 0)))
     rendered("tearing.png", scene, color=(0.93, 0.7, 0.25))
@@ -84,6 +85,10 @@ def strain() -> None:
     plt.close()
 
 
+def tshirt() -> None:
+    examples.tshirt().save(FOLDER / "tshirt.png", size=SIZE, color=(0.17, 0.55, 0.62))
+
+
 def volume() -> None:
     y, x = np.mgrid[-1:1:128j, -1:1:128j]
     hills = np.exp(-5 * ((x + 0.3) ** 2 + (y - 0.3) ** 2)) + 0.5 * np.exp(
@@ -93,7 +98,9 @@ def volume() -> None:
     rendered("volume.png", ms.heightmap_volume(heights, layers=56))
 
 
-PICTURES = {each.__name__: each for each in (demo, hanging, tablecloth, tearing, strain, volume)}
+PICTURES = {
+    each.__name__: each for each in (demo, hanging, tablecloth, tearing, strain, tshirt, volume)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PICTURES:

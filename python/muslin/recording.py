@@ -6,14 +6,14 @@ import io
 import itertools
 import operator
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from ._checks import Floats, frozen, number
+from ._progress import with_progress
 from .cloth import Cloth
 from .frames import ClothState, ColliderState, Frame, PinState, capture
 from .mesh import Mesh
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 MAX_FRAMES = 10**8
 LARGEST_FILE_LOADED_WHOLE = 2**28
 _LARGEST_STREAM_LOADED_WHOLE = 2**21
-_SECONDS_BEFORE_PROGRESS_SHOWS = 2.0
-_Item = TypeVar("_Item")
 
 
 def _index(name: str, value: Any, count: int) -> int:
@@ -244,17 +242,6 @@ class Recording:
         return display_html(self)
 
 
-def _with_progress(items: Iterable[_Item], progress: bool | None) -> Iterable[_Item]:
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (watched if progress is None else progress):
-        return items
-    from tqdm import tqdm
-
-    if progress:
-        return tqdm(items, unit="frame")
-    return tqdm(items, unit="frame", delay=_SECONDS_BEFORE_PROGRESS_SHOWS, leave=False)
-
-
 def _stream(frames: Iterator[Frame], path: Path) -> Recording:
     from .io.npz_reader import open_npz
     from .io.npz_writer import stream_npz
@@ -283,7 +270,7 @@ def record(
 
     def frames() -> Iterator[Frame]:
         yield (frame := capture(scene))
-        for index in _with_progress(range(1, round(steps) + 1), progress):
+        for index in with_progress(range(1, round(steps) + 1), progress, "frame"):
             if each_frame is not None:
                 each_frame(scene, index)
             scene.step(1 / fps)

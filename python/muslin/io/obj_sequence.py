@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .._progress import with_progress
 from ..recording import Recording
 from ..viz.props import ground_square
 from ..viz.stage import IDENTITY, Z_UP_TO_Y_UP, Part, Stage, moved
@@ -66,7 +67,7 @@ def save_obj_sequence(recording: Recording, path: Path, y_up: bool) -> None:
     stage = Stage(recording, ground_square)
     face_text: dict[int, _FaceText] = {}
     with ExitStack() as files:
-        for index, frame in enumerate(recording):
+        for index, frame in enumerate(with_progress(recording, None, "frame")):
             header = f"{_MARK}, at {frame.time:.6g} s, in metres, with {'zy'[y_up]} up\n"
             text = header + _frame_text(stage.parts(frame), y_up, face_text)
             files.enter_context(replacing(_numbered(path, index))).write_bytes(text.encode())

@@ -15,6 +15,7 @@ from PIL import Image
 
 from .._checks import number
 from .._machine import thread_count
+from .._progress import with_progress
 from ..io.atomic import replacing
 from ..mesh import check_size
 from ..recording import Recording
@@ -66,7 +67,7 @@ class _Shot:
         threads = min(thread_count(None), _MOST_PAINTERS)
         with ThreadPoolExecutor(threads) as painters:
             started: deque[Future[Image.Image]] = deque()
-            for index in self.frames:
+            for index in with_progress(self.frames, None, "frame"):
                 started.append(painters.submit(self._job(index)))
                 if len(started) > threads:
                     yield started.popleft().result()
