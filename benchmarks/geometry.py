@@ -250,6 +250,22 @@ def crossings(subject: Subject) -> Iterator[Race]:
     yield "first signed distance, a triangle", len(subject.faces), first_call
 
 
+def torn_masks() -> None:
+    """A megapixel that is 1 wide, with a circle of 2,000 points and an outline of 0.01."""
+    angles = np.linspace(0, 2 * np.pi, 2001)
+    circle = 0.35 * np.column_stack([np.cos(angles), np.sin(angles)])
+    print("\n| Torn edge's width | ms a megapixel, attached | sprinkled |\n|---|---|---|")
+    for width in 0.02, 0.1, 0.25, 0.5:
+        contestants = {
+            name: ready(
+                ms.TornEdge(width, sprinkle).mask, circle, 1000, (-0.5, -0.5, 0.5, 0.5), 0.01
+            )
+            for name, sprinkle in (("attached", 0), ("sprinkled", 1))
+        }
+        cells = [f"{seconds * 1e3:.1f}" for seconds in best_times(contestants, 0.3).values()]
+        print("| " + " | ".join([str(width), *cells]) + " |")
+
+
 RACES = {
     race.__name__: race
     for race in (normals, weld, pairs, build, closest, signed, rays, torus, single, crossings)
@@ -280,6 +296,7 @@ def main() -> None:
                 ours = times.pop("muslin")
                 ratio = f"{min(times.values()) / ours:.1f}" if times else ""
                 print("| " + " | ".join([title, label, *cells, ratio]) + " |", flush=True)
+    torn_masks()
 
 
 if __name__ == "__main__":

@@ -39,12 +39,12 @@ def points_around(mesh, count, seed=0):
     return on_surface + random.normal(size=(count, 3)) * spread
 
 
-def assert_signs_follow_the_winding_number(mesh, points):
+def assert_signs_follow_the_winding_number(mesh, points, margin=1e-8):
     query = ms.MeshQuery(mesh)
     signed = query.signed_distance(points)
     assert np.array_equal(np.abs(signed), query.closest(points).distance)
     winding = np.abs(igl.winding_number(mesh.vertices, mesh.faces.astype(np.int64), points))
-    clear = np.abs(winding - 0.5) > 1e-3
+    clear = np.abs(winding - 0.5) > margin
     assert clear.any()
     assert np.array_equal(signed[clear] < 0, winding[clear] > 0.5)
 
@@ -108,6 +108,7 @@ SHAPES = {
     "holed": ms.Mesh(BALL.vertices, BALL.faces[40:]),
     "one face turned": ms.Mesh(BALL.vertices, np.vstack([BALL.faces[:1, ::-1], BALL.faces[1:]])),
     "terrain on its base": ms.heightmap(np.eye(5), base=0),
+    "bowl": ms.heightmap(np.add.outer(*[np.linspace(-0.1, 0.1, 30) ** 2] * 2)),
     "soup": soup(np.random.default_rng(4), 300),
 }
 
@@ -115,6 +116,12 @@ SHAPES = {
 @pytest.mark.parametrize("name", SHAPES)
 def test_the_sign_follows_the_winding_number(name):
     assert_signs_follow_the_winding_number(SHAPES[name], points_around(SHAPES[name], 3000))
+
+
+def test_the_sign_of_a_mesh_with_a_long_boundary():
+    ball = ms.sphere(1, 36)
+    sieve = ms.Mesh(ball.vertices, ball.faces[::2])
+    assert_signs_follow_the_winding_number(sieve, points_around(sieve, 600), margin=1e-3)
 
 
 def test_a_flat_sheet_encloses_nothing():

@@ -48,9 +48,9 @@ static PyObject *call_prepare_signs(PyObject *Py_UNUSED(module), PyObject *argum
     WITHOUT_GIL(surface.face_count, status = query_prepare_signs(&prepared, &surface));
     if (status == STATUS_OK && !query->dipoles.count) {
         query->dipoles = prepared.dipoles, query->sides = prepared.sides;
+        query->lid = prepared.lid, query->can_close = prepared.can_close;
     } else {
-        ARRAY_FREE(prepared.dipoles);
-        ARRAY_FREE(prepared.sides);
+        query_free_signs(&prepared);
     }
     return or_raise(Py_NewRef(Py_None), status);
 }

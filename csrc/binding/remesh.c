@@ -59,9 +59,9 @@ static PyObject *call_refine(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&OO&(ddd)di", as_surface, &surface, &corner_uv, as_rows,
                           &edges, &rule.near.x, &rule.near.y, &rule.near.z, &rule.growth, &limit))
         return NULL;
-    const FaceUv *uv = NULL;
-    if (corner_uv != Py_None &&
-        !(uv = array_exactly(corner_uv, NPY_DOUBLE, (npy_intp)6 * surface.face_count)))
+    npy_intp uv_size = (npy_intp)6 * surface.face_count;
+    const FaceUv *uv = corner_uv == Py_None ? NULL : array_exactly(corner_uv, NPY_DOUBLE, uv_size);
+    if (PyErr_Occurred())
         return NULL;
     rule.edges = edges.at, rule.edge_for_each = edges.count != 1;
     if (rule.edge_for_each && edges.count != surface.face_count)

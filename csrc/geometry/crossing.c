@@ -67,8 +67,7 @@ int orientation_exact(const Vec *a, const Vec *b, const Vec *c, const Vec *p) {
         rows[row][1] = exact_sum(ends[row]->y, -a->y);
         rows[row][2] = exact_sum(ends[row]->z, -a->z);
     }
-    Expansion sum;
-    sum.count = 0;
+    Expansion sum = {0};
     for (int axis = 0; axis < 3; axis++) {
         int next = (axis + 1) % 3, last = (axis + 2) % 3;
         add_product(&sum, 1, rows[0][axis], rows[1][next], rows[2][last]);

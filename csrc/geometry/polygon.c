@@ -104,9 +104,10 @@ Status triangulate(const double *corners, const int32_t *sizes, int64_t polygons
     int32_t first = 0;
     for (int64_t polygon = 0; polygon < polygons && status == STATUS_OK; polygon++) {
         int32_t size = sizes[polygon];
+        status = size > 3 ? lay_flat(&ring, corners + 3 * (size_t)first, size) : STATUS_OK;
         if (size == 3)
             triangles[0] = first, triangles[1] = first + 1, triangles[2] = first + 2;
-        else if ((status = lay_flat(&ring, corners + 3 * (size_t)first, size)) == STATUS_OK)
+        else if (status == STATUS_OK)
             clip_ears(&ring, first, triangles);
         first += size;
         triangles += 3 * (size_t)(size - 2);

@@ -53,6 +53,10 @@ typedef struct {
     // Made by `query_prepare_signs`. An open mesh has no sides.
     ARRAY(QueryDipoles) dipoles;
     ARRAY(QuerySides) sides;
+    // Triangles that close an open mesh, padded as the others are. If that would take too many to
+    // be quick, there are none and `can_close` is false.
+    ARRAY(QueryTriangle) lid;
+    bool can_close;
 } Query;
 
 // Arrays with a row for each point or ray. For a signed distance only `distances` is used.
@@ -66,6 +70,8 @@ typedef struct {
 // `query` must be zeroed, and freed even after a failure.
 Status query_build(Query *query, const Surface *surface);
 void query_free(Query *query);
+
+void query_free_signs(Query *query);
 
 // Must be called once, with the surface that was built, before any signed distance.
 Status query_prepare_signs(Query *query, const Surface *surface);
@@ -81,3 +87,4 @@ DECLARE_KERNEL(bool, query_encloses, const Query *query, const Vec *point);
 
 // Fills in the boxes of nodes whose children are set.
 DECLARE_KERNEL(Status, query_fit, Query *query);
+Status query_fit_dipoles(Query *query);

@@ -93,6 +93,5 @@ void query_free(Query *query) {
     ARRAY_FREE(query->nodes);
     ARRAY_FREE(query->branches);
     ARRAY_FREE(query->triangles);
-    ARRAY_FREE(query->dipoles);
-    ARRAY_FREE(query->sides);
+    query_free_signs(query);
 }

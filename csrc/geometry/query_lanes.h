@@ -6,6 +6,7 @@
 
 #include "geometry/query.h"
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it names the variable that the loop declares.
 #define EACH_PART(first) for (int first = 0; (first) < QUERY_WIDTH; (first) += LANES)
 
 INLINE Floats3 columns_at(const float rows[3][QUERY_WIDTH], int first) {

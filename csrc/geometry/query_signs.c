@@ -2,67 +2,13 @@
 // it is constant between surfaces. So wherever the surface is a clean sheet that nothing else
 // touches, it is enough to know it on each side, and to tell the sides by the angle-weighted
 // normal of the closest corner, edge or face (Baerentzen and Aanaes 2005).
-#include <string.h>
+#include <stdlib.h>
 
 #include "core/disjoint.h"
 #include "geometry/edge_table.h"
 #include "geometry/face_pairs.h"
 #include "geometry/normals.h"
 #include "geometry/query.h"
-
-// A flat stand-in for part of the surface, in the unit frame.
-typedef struct {
-    Vec centre, normal; // The normal's length is the area that shows.
-    double area, radius;
-} Piece;
-
-static Piece piece_of_triangle(const Query *query, int32_t place, Triangle *triangle) {
-    for (ptrdiff_t corner = 0; corner < 3; corner++)
-        triangle->at[corner] =
-            in_unit_frame(&query->frame, vec_load(query->triangles.at[place].corners + 3 * corner));
-    Vec normal = vec_scale(triangle_cross(triangle), 0.5);
-    Vec sum = vec_add(vec_add(triangle->at[0], triangle->at[1]), triangle->at[2]);
-    return (Piece){vec_scale(sum, 1.0 / 3), normal, vec_length(normal) + 1e-100, 0};
-}
-
-static void set_dipole(QueryDipoles *dipoles, int column, Piece piece) {
-    const double centre[3] = {piece.centre.x, piece.centre.y, piece.centre.z};
-    const double normal[3] = {piece.normal.x, piece.normal.y, piece.normal.z};
-    for (int axis = 0; axis < 3; axis++) {
-        dipoles->centre[axis][column] = (float)centre[axis];
-        dipoles->normal[axis][column] = (float)normal[axis];
-    }
-    // Float32 cannot place a point against a piece smaller than this.
-    double radius = piece.radius + 1e-5;
-    dipoles->square_radius[column] = piece.area > 0 ? (float)(radius * radius) : -1;
-}
-
-static Piece fit_dipoles(Query *query, int32_t index) {
-    const int32_t *children = query->nodes.at[index].children;
-    Piece pieces[QUERY_WIDTH] = {0}, whole = {0};
-    Triangle triangles[QUERY_WIDTH];
-    for (int column = 0; column < QUERY_WIDTH && children[column]; column++) {
-        int32_t child = children[column];
-        Piece piece = pieces[column] = child > 0
-                                           ? fit_dipoles(query, child)
-                                           : piece_of_triangle(query, ~child, &triangles[column]);
-        whole.centre = vec_add_scaled(whole.centre, piece.centre, piece.area);
-        whole.normal = vec_add(whole.normal, piece.normal), whole.area += piece.area;
-    }
-    whole.centre = vec_scale(whole.centre, 1 / whole.area);
-    for (int column = 0; column < QUERY_WIDTH; column++) {
-        if (children[0] > 0)
-            set_dipole(&query->dipoles.at[index], column, pieces[column]);
-        if (children[column] > 0)
-            whole.radius =
-                max_double(whole.radius, vec_distance(whole.centre, pieces[column].centre) +
-                                             pieces[column].radius);
-        for (int corner = 0; children[column] < 0 && corner < 3; corner++)
-            whole.radius =
-                max_double(whole.radius, vec_distance(whole.centre, triangles[column].at[corner]));
-    }
-    return whole;
-}
 
 typedef struct {
     Surface surface; // Welded, and in the unit frame.
@@ -75,23 +21,45 @@ typedef struct {
     ARRAY(int32_t) sheets, largest; // Sets of points, and the largest clean face of each set.
 } Survey;
 
-enum { UNCLEAN = INT32_MIN };
+enum { UNCLEAN = INT32_MIN, LARGEST_LID = 8192 };
 
-static bool is_closed(const Survey *survey) {
+// How many more faces run along an edge as `start` does than against it, or 0 if `start` is not the
+// first side of its ring. Only the first leads to a later one, or to itself.
+static int32_t surplus_at(const Survey *survey, int32_t start) {
     const int32_t *faces = survey->surface.faces, *rings = survey->rings.at;
-    for (int32_t start = 0; start < 3 * survey->surface.face_count; start++) {
-        // Only the first side of a ring leads to a later one, or to itself.
-        int balance = 0;
-        for (int32_t side = rings[start]; rings[start] >= start; side = rings[side]) {
-            int32_t from = faces[side], to = faces[side_after(side)];
-            balance += (from < to) - (from > to);
-            if (side == start)
-                break;
+    if (rings[start] < start || faces[start] == faces[side_after(start)])
+        return 0;
+    int32_t surplus = 1;
+    for (int32_t side = rings[start]; side != start; side = rings[side])
+        surplus += faces[side] == faces[start] ? 1 : -1;
+    return surplus;
+}
+
+// A cone over the boundary, from a point outside the mesh that is in line with nothing special.
+static Status make_lid(Query *query, const Survey *survey) {
+    const Surface *surface = &survey->surface;
+    Vec apex =
+        vec_add_scaled(query->frame.centre, vec(2.0173, 3.3119, 4.7351), 1 / query->frame.scale);
+    QueryTriangle triangle = {0};
+    for (int32_t side = 0; side < 3 * surface->face_count; side++) {
+        int32_t surplus = surplus_at(survey, side);
+        for (int32_t copy = 0; copy < abs(surplus); copy++) {
+            int32_t from = surface->faces[side], to = surface->faces[side_after(side)];
+            vec_store(triangle.corners, surface_point(surface, surplus > 0 ? to : from));
+            vec_store(triangle.corners + 3, surface_point(surface, surplus > 0 ? from : to));
+            vec_store(triangle.corners + 6, apex);
+            TRY(ARRAY_PUSH(query->lid, triangle));
         }
-        if (balance != 0)
-            return false;
+        if (query->lid.count > LARGEST_LID) {
+            ARRAY_FREE(query->lid);
+            return STATUS_OK;
+        }
     }
-    return true;
+    vec_store(triangle.corners, apex), vec_store(triangle.corners + 3, apex);
+    while (query->lid.count % QUERY_WIDTH)
+        TRY(ARRAY_PUSH(query->lid, triangle));
+    query->can_close = true;
+    return STATUS_OK;
 }
 
 static void mark_unclean(Survey *survey, int32_t face) {
@@ -114,7 +82,7 @@ static void count_laps(Survey *survey, int32_t face) {
         Vec across = fabs(up.x) > fabs(up.z) ? vec(up.y, -up.x, 0) : vec(0, up.z, -up.y);
         Vec from = vec_sub(triangle.at[(corner + 1) % 3], triangle.at[corner]);
         Vec to = vec_sub(triangle.at[(corner + 2) % 3], triangle.at[corner]);
-        survey->laps.at[point] += (vec_dot(from, across) <= 0) & (vec_dot(to, across) > 0);
+        survey->laps.at[point] += vec_dot(from, across) <= 0 && vec_dot(to, across) > 0;
         if (vec_dot(normal, up) < 1e-3 || vec_dot(cross, normal) < 1e-7 * vec_square(from))
             survey->laps.at[point] = UNCLEAN;
     }
@@ -220,7 +188,8 @@ static Status find_sides(Query *query, const Surface *given, Survey *survey) {
     const Surface *surface = &survey->surface;
     TRY(surface_welded(given, &survey->storage, &survey->surface));
     TRY(ring_sides(surface, &survey->rings));
-    if (!is_closed(survey))
+    TRY(make_lid(query, survey));
+    if (!query->can_close || query->lid.count)
         return STATUS_OK;
     for (ptrdiff_t point = 0; point < surface->point_count; point++) {
         // A point that no face uses may be anywhere.
@@ -251,12 +220,15 @@ static Status find_sides(Query *query, const Surface *given, Survey *survey) {
 Status query_prepare_signs(Query *query, const Surface *surface) {
     if (surface->face_count == 0)
         return STATUS_OK;
-    TRY(ARRAY_RESIZE(query->dipoles, query->branches.count));
-    fit_dipoles(query, 0);
+    TRY(query_fit_dipoles(query));
     Survey survey = {0};
     Status status = find_sides(query, surface, &survey);
     ARRAY_FREE(survey.storage), ARRAY_FREE(survey.rings), ARRAY_FREE(survey.face_normals);
     ARRAY_FREE(survey.point_normals), ARRAY_FREE(survey.laps);
     ARRAY_FREE(survey.sheets), ARRAY_FREE(survey.largest);
     return status;
+}
+
+void query_free_signs(Query *query) {
+    ARRAY_FREE(query->dipoles), ARRAY_FREE(query->sides), ARRAY_FREE(query->lid);
 }

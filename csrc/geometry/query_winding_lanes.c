@@ -5,13 +5,17 @@
 
 #include "geometry/angle_lanes.h"
 
-// Half the solid angle of each triangle of a bottom node (van Oosterom and Strackee 1983).
-INLINE void add_triangles(const Query *query, int32_t place, Doubles3 point, double *sums) {
+// A lid of this many triangles costs less than a second, better estimate.
+enum { SMALL_LID = 512 };
+
+// Half the solid angle of each of a row of triangles (van Oosterom and Strackee 1983).
+INLINE void add_triangles(const Query *query, const QueryTriangle *row, Doubles3 point,
+                          double *sums) {
     Doubles scale = d_all(query->frame.scale);
     for (int first = 0; first < QUERY_WIDTH; first += DOUBLE_LANES) {
         const double *corners[DOUBLE_LANES];
         for (int lane = 0; lane < DOUBLE_LANES; lane++)
-            corners[lane] = query->triangles.at[place + first + lane].corners;
+            corners[lane] = row[first + lane].corners;
         WideTriangle triangle = gather_triangles(corners);
         Doubles3 a = d_scale3(d_sub3(triangle.a, point), scale);
         Doubles3 b = d_scale3(d_sub3(triangle.b, point), scale);
@@ -51,7 +55,7 @@ double KERNEL(query_winding)(const Query *query, const Vec *point, float reach) 
         int32_t index = waiting[--count];
         const int32_t *children = query->nodes.at[index].children;
         if (children[0] < 0) {
-            add_triangles(query, ~children[0], d_all3(*point), exact);
+            add_triangles(query, query->triangles.at + ~children[0], d_all3(*point), exact);
             continue;
         }
         uint32_t near = add_dipoles(&query->dipoles.at[index], f_all3(unit), reach, distant);
@@ -65,14 +69,32 @@ double KERNEL(query_winding)(const Query *query, const Vec *point, float reach) 
     return total / (4 * PI);
 }
 
+// With its lid the mesh is closed, and winds a whole number of times. So a rough answer is enough
+// to find that number, and the lid's share of it can be had exactly.
+static double made_exact(const Query *query, const Vec *point, double rough) {
+    double halves[QUERY_WIDTH] = {0}, lid = 0;
+    for (size_t first = 0; first < query->lid.count; first += QUERY_WIDTH)
+        add_triangles(query, query->lid.at + first, d_all3(*point), halves);
+    for (int column = 0; column < QUERY_WIDTH; column++)
+        lid += halves[column] / (2 * PI);
+    return floor(rough + lid + 0.5) - lid;
+}
+
 // A mesh that is inside out winds the other way round what it encloses, so the sign is ignored.
+INLINE double past_half(double winding) { return fabs(winding) - 0.5; }
+
 bool KERNEL(query_encloses)(const Query *query, const Vec *point) {
     // Only a number near a half needs to be known well.
-    double winding = fabs(KERNEL(query_winding)(query, point, 2));
-    if (fabs(winding - 0.5) < 0.25)
-        winding = fabs(KERNEL(query_winding)(query, point, 4));
-    if (fabs(winding - 0.5) < 0.03)
-        winding = fabs(KERNEL(query_winding)(query, point, 16));
+    double winding = KERNEL(query_winding)(query, point, 2);
+    if (fabs(past_half(winding)) > 0.25)
+        return past_half(winding) > 0;
+    if (!query->can_close || query->lid.count > SMALL_LID) {
+        winding = KERNEL(query_winding)(query, point, 4);
+        if (fabs(past_half(winding)) > 0.03)
+            return past_half(winding) > 0;
+    }
     // Just off a flat sheet it is a half less rounding, and that encloses nothing.
-    return winding > 0.5 + 1e-7;
+    if (query->can_close)
+        return past_half(made_exact(query, point, winding)) > 1e-11;
+    return past_half(KERNEL(query_winding)(query, point, 16)) > 1e-7;
 }

@@ -47,7 +47,7 @@ static Status narrow(Search *search, Rectangle area, List *list, Verdict *verdic
         least = min_double(torn_square_distance(&segments[given[place]], x, y), least);
     least = sqrt(least);
     double radius = vec_length(vec(area.high_x - x, area.high_y - y, 0));
-    radius += 1e-9 * (radius + least) + 1e-15 * (fabs(x) + fabs(y));
+    radius += 1e-9 * (radius + least) + 1e-15 * (fabs(x) + fabs(y)) + 1e-150;
     double swing = TORN_SWING * search->torn->style.width * (1 + 1e-6);
     // A segment matters if it can be the nearest, or can narrow the edge's room at the nearest.
     double nearest = least + 2 * radius, crowding = nearest + 2 * swing / TORN_ROOM;
@@ -164,7 +164,8 @@ Status torn_inside(const Torn *torn, const double *points, int64_t count, uint8_
     Status status = list_all(&search, &all);
     for (int64_t first = 0; first < count && status == STATUS_OK; first += CHUNK) {
         int64_t size = count - first < CHUNK ? count - first : CHUNK;
-        if ((status = ARRAY_RESIZE(probes, size)) != STATUS_OK)
+        status = ARRAY_RESIZE(probes, size);
+        if (status != STATUS_OK)
             break;
         for (int64_t item = first; item < first + size; item++)
             probes.at[item - first] = (Probe){points[2 * item], points[2 * item + 1], item};
@@ -190,7 +191,8 @@ static void decide_tile(const Search *search, List list, const TornImage *image,
             batch.x[count] = image->x + col * image->step_x;
             batch.y[count] = image->y + row * image->step_y;
         }
-    if ((batch.count = count) == 0)
+    batch.count = count;
+    if (count == 0)
         return;
     decide(search, &batch, decided);
     for (ptrdiff_t row = 0; row < tile.rows; row++)

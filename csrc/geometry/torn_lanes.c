@@ -219,7 +219,7 @@ void KERNEL(torn_decide)(const Torn *torn, const TornBatch *batch, uint8_t *kept
     locate(torn, batch, padded / DOUBLE_LANES, &places);
     Noise noise;
     start_noise(&noise, torn->style);
-    int32_t left[TORN_BATCH];
+    int32_t left[TORN_BATCH] = {0};
     for (int first = 0; first < padded; first += LANES) {
         Ints found = is_left(&noise, &places, first);
         memcpy(left + first, &found, sizeof found);

@@ -104,8 +104,9 @@ INLINE void run(const TrianglePairs *pairs, RealKind kind, bool gives_point) {
         for (int operand = 0; operand < 4; operand++) {
             ptrdiff_t step = pairs->steps[operand], axis_step = pairs->axis_steps[operand];
             inputs[operand] = (Points){pairs->data[operand] + first * step, step};
-            ahead[operand] = (Points){
-                inputs[operand].first + (first + CHUNK * 2 <= pairs->count) * step * CHUNK, step};
+            ahead[operand] = (Points){inputs[operand].first +
+                                          (first + CHUNK <= pairs->count - CHUNK) * step * CHUNK,
+                                      step};
             if (kind != REAL_DOUBLE || axis_step != sizeof(double) || count < CHUNK)
                 inputs[operand] =
                     converted(inputs[operand], axis_step, kind, count, copies[operand]);

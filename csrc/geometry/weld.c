@@ -47,9 +47,11 @@ static Status weld_equal(const double *points, int32_t count, double *unique, in
             hashes[item] = hash_of(point[3 * item], point[3 * item + 1], point[3 * item + 2]);
             __builtin_prefetch(table + (hashes[item] >> shift));
         }
-        for (int item = 0; item < size; item++)
-            __builtin_prefetch(unique + 3 * (size_t)(table[hashes[item] >> shift] & number_mask) -
-                               2 * (table[hashes[item] >> shift] != 0));
+        for (int item = 0; item < size; item++) {
+            // The middle of the point that the entry names, or of the first if it names none.
+            size_t number = table[hashes[item] >> shift] & number_mask;
+            __builtin_prefetch(unique + 3 * (number - (number != 0)) + 1);
+        }
         for (int item = 0; item < size; item++, point += 3) {
             uint32_t tag = (uint32_t)hashes[item] & ~number_mask, number = 0;
             for (size_t slot = hashes[item] >> shift;; slot = (slot + 1) & wrap) {
@@ -87,6 +89,12 @@ INLINE double cell_of(const Grid *grid, double x) {
     return fabs(x) < 0x1p51 * grid->cell ? floor(x / grid->cell + 0.5) * grid->cell : x;
 }
 
+INLINE int32_t *head_of(const Grid *grid, const double *point) {
+    uint64_t hash =
+        hash_of(cell_of(grid, point[0]), cell_of(grid, point[1]), cell_of(grid, point[2]));
+    return &grid->heads[hash >> grid->shift];
+}
+
 static int32_t first_within(const Grid *grid, const double *unique, const double *point) {
     // Cells are over twice the tolerance wide, so it reaches at most one other on each axis.
     double cells[3][2];
@@ -105,7 +113,8 @@ static int32_t first_within(const Grid *grid, const double *unique, const double
                      link = grid->next[link - 1]) {
                     Vec gap = vec_sub(vec_load(unique + 3 * (size_t)(link - 1)), vec_load(point));
                     double reach = grid->tolerance;
-                    if (vec_square(vec(gap.x / reach, gap.y / reach, gap.z / reach)) <= 1)
+                    if (max_double(max_double(fabs(gap.x), fabs(gap.y)), fabs(gap.z)) <= reach &&
+                        vec_square(vec(gap.x / reach, gap.y / reach, gap.z / reach)) <= 1)
                         first = min_int(first, link - 1);
                 }
             }
@@ -116,22 +125,25 @@ static Status weld_near(double tolerance, int32_t count, double *unique, int32_t
                         int32_t *kept) {
     size_t distinct = (size_t)*kept;
     int table_bits = bits_to_hold(2 * distinct);
-    int32_t *storage = calloc(2 * distinct + ((size_t)1 << table_bits), sizeof *storage);
+    size_t size = 2 * distinct + ((size_t)1 << table_bits);
+    int32_t *storage = calloc(size, sizeof *storage);
     if (!storage)
         return STATUS_NO_MEMORY;
+    prefer_large_pages(storage, size * sizeof *storage);
     int32_t *merged = storage, found = 0;
     Grid grid = {tolerance, ldexp(8, ilogb(tolerance)), 64 - table_bits, storage + 2 * distinct,
                  storage + distinct};
     for (size_t item = 0; item < distinct; item++) {
         const double *point = unique + 3 * item;
+        if (item + 8 < distinct)
+            __builtin_prefetch(head_of(&grid, unique + 3 * (item + 8)));
         merged[item] = min_int(first_within(&grid, unique, point), found);
         if (merged[item] < found)
             continue;
-        uint64_t hash =
-            hash_of(cell_of(&grid, point[0]), cell_of(&grid, point[1]), cell_of(&grid, point[2]));
+        int32_t *head = head_of(&grid, point);
         vec_store(unique + 3 * (size_t)found, vec_load(point));
-        grid.next[found] = grid.heads[hash >> grid.shift];
-        grid.heads[hash >> grid.shift] = ++found;
+        grid.next[found] = *head;
+        *head = ++found;
     }
     for (int32_t item = 0; item < count; item++)
         index[item] = merged[index[item]];
