@@ -1,4 +1,7 @@
-"""Immutable descriptions of what a scene holds. Snapshots and copies share them."""
+"""Immutable descriptions of what a scene holds. Snapshots and copies share them.
+
+Pickles store their fields by name, so a new field needs a default; see `snapshot.PICKLE_FORMAT`.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -29,7 +32,7 @@ class Settings:
     substeps: int | None
     passes: int
     threads: int | None
-    sleep: bool
+    sleep: bool = True
 
     def numbers(self, threads: int) -> Floats:
         """The core's ``Settings``."""

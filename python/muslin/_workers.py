@@ -5,6 +5,7 @@ A case is the file to write and the pickled value.
 
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -26,13 +27,23 @@ def on_local_cores(job: bytes, cases: Iterator[tuple[str, bytes]], count: int) -
     environment = dict.fromkeys(_THREAD_SETTINGS, str(threads))
     idle: list[Any] = []
     running: dict[Future[Result], tuple[str, Any]] = {}
+
+    def submit(path: str, value: bytes) -> None:
+        while True:
+            executor = (
+                idle.pop()
+                if idle
+                else ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=environment)
+            )
+            # A worker may have been killed between two cases.
+            with suppress(BrokenProcessPool):
+                running[executor.submit(run_case, job, value, path, threads)] = path, executor
+                return
+
     try:
         while True:
             for path, value in islice(cases, count - len(running)):
-                if not idle:
-                    idle.append(ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=environment))
-                future = idle[-1].submit(run_case, job, value, path, threads)
-                running[future] = path, idle.pop()
+                submit(path, value)
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from .recording import Recording
 
 _Handle = TypeVar("_Handle", bound=Handle[Any])
-_UNSET = Settings((0, 0, 0), None, 0, 1, None, 1, 1, True)
+_UNSET = Settings((0, 0, 0), None, 0, 1, None, 1, 1)
 
 
 def step_length(dt: object) -> float:

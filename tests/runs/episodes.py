@@ -75,12 +75,25 @@ def gusts(scene, frame):
         flag.pin(range(15))
 
 
+def sleeping(scene, frame):
+    """Asleep at the middle frame, as a ball goes by far away, and woken by it later."""
+    if frame == 0:
+        scene.add_plane()
+        scene.add_sphere((3, 0, 0.01), 0.02)
+        scene.add_cloth(ms.grid(5, 5, size=(0.2, 0.2)).translated((0, 0, 0.0002)))
+    if 2 <= frame <= 8:
+        scene.step(0.1)
+    if frame >= 10:
+        approach = 0.01 * frame if frame < 16 else 2.71 + 0.01 * frame
+        scene.colliders[1].move_to(pose((-approach, 0, 0)))
+
+
 def edits(scene, frame):
     """Changes of every kind, on both sides of the middle frame and pending at it."""
     if frame == 0:
         scene.add_plane()
         scene.add_cloth(ms.grid(9, 9, size=(0.3, 0.3)).translated((0, 0, 0.02)))
-        scene.add_cloth(ms.sphere(0.05).welded(1e-9).translated((0.4, 0, 0.06)), pressure=20)
+        scene.add_cloth(ms.torus(0.05, 0.02, 8, 5).translated((0.4, 0, 0.06)), pressure=20)
     sheet, ball = scene.cloths[:2]
     phase = frame % 6
     if phase == 0:
@@ -101,7 +114,7 @@ def edits(scene, frame):
         sheet.cut((0.01 * frame - 0.12, 0.1, 0), (1, 0, 0), radius=0.12)
 
 
-SCRIPTS = [contact, moving_colliders, sewing, tearing, gusts, edits]
+SCRIPTS = [contact, moving_colliders, sewing, tearing, gusts, sleeping, edits]
 
 
 def play(script, scene, frames):

@@ -33,15 +33,16 @@ SEEDS = {
     ".glb": [write_glb(BOX)],
 }
 WORDS = [
-    *b"0 1 -1 3 7 255 0.5 1e308 -1e308 1e-320 1e999 nan inf 4294967296 99999999999999999999".split(),
+    *b"0 1 -1 3 7 255 0.5 1e308 -1e308 1e-320 1e999 nan inf 4294967296".split(),
     *b"/ // \\ # - v vt f list uchar float double element property face solid endsolid".split(),
-    *(b"", b" ", b"\n", b"\r", b"\0", b"\xff\xff\xff\x7f", b"\xff\xfe", "²".encode()),
+    *(b"9" * 20, b"", b" ", b"\n", b"\r", b"\0", b"\xff\xff\xff\x7f", b"\xff\xfe", "²".encode()),
 ]
 GLTF_VALUES = [
     *(None, True, -1, 0, 1, 2, 5, 6, 0.5, 1e30, 2**31, 10**30, float("nan"), 5120, 5126),
     *("", "VEC2", "SCALAR", [], {}, [0], [0, 0], [1e308] * 3, [0] * 4, [1e200] * 16),
 ]
-GLTF_KEYS = "byteOffset byteStride children matrix mode normalized rotation scale sparse".split()
+GLTF_KEYS = ["byteOffset", "byteStride", "children", "matrix", "mode", "normalized", "rotation"]
+GLTF_KEYS += ["scale", "sparse"]
 places = st.integers(0, 2**16)
 
 

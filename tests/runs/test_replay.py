@@ -37,6 +37,8 @@ def test_the_scripts_are_in_the_middle_of_what_they_are_named_for():
     assert 0.01 < right.positions[0, 0] - left.positions[5, 0] < 0.1
     counts = [len(begin(episodes.tearing, n).cloths[0].positions) for n in (MIDDLE, FRAMES)]
     assert 144 < counts[0] < counts[1]
+    asleep, woken = (begin(episodes.sleeping, n).stats.substeps for n in (MIDDLE, FRAMES))
+    assert asleep == 0 < woken
 
 
 @each_script

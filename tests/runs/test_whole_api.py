@@ -128,6 +128,7 @@ class WholeApi(RuleBasedStateMachine):
                 "substeps": one_of(None, None, 1, 30),
                 "passes": one_of(1, 3),
                 "threads": one_of(1, 2),
+                "sleep": st.booleans(),
             }
         ),
     )
