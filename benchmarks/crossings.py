@@ -35,6 +35,9 @@ def crossing_faces(
     Faces that share a vertex, or have the two vertices of a pair in ``joined``, are neighbours
     and do not count. Nor do two solids, or two faces of the cloth unless ``itself``.
     """
+    has_joins = np.size(joined) > 0
+    if has_joins and solids and not len(crossing_faces(cloth, solids, itself=False)):
+        solids = ()  # Listing pairs is slow, and these are now known to add none.
     nearby = [_near(solid, cloth) for solid in solids]
     whole = merged([cloth, *nearby])
     points, faces = whole.vertices, whole.faces
@@ -48,7 +51,7 @@ def crossing_faces(
     )
     search = ipctk.LBVH()
     search.can_vertices_collide = wanted
-    if not len(np.asarray(joined)):
+    if not has_joins:
         collision_mesh = ipctk.CollisionMesh(points, edges, faces)
         collision_mesh.can_collide = wanted
         if not ipctk.has_intersections(collision_mesh, points, search):
