@@ -146,6 +146,13 @@ def test_a_texture_is_upright_on_its_cloth(opengl, tmp_path):
         np.testing.assert_array_equal(rgb[10::20, 10::20] > 128, image[::8, ::8] > 128)
 
 
+def test_values_for_faces_colour_whole_faces(opengl):
+    camera = ms.Camera.look_at((0, 0, 1), (0, 0, 0), 50, (40, 40))
+    green = ms.render(ms.grid(2, 2), (40, 40), camera, color=[0, 1]).rgb[..., 1]
+    assert (green < 10).mean() == pytest.approx(0.5, abs=0.03)
+    assert (green > 200).mean() == pytest.approx(0.5, abs=0.03)
+
+
 def test_lines_pins_and_colours_leave_depth_and_ids_alone(opengl):
     scene = hanging_sheet()
     plain = ms.render(scene, (320, 240))

@@ -4,11 +4,12 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._checks import Floats, Indices
 from ..normals import vertex_normals
 from ..torn import TornEdge
+from .props import split_seams
 from .stage import Part
 from .torn_border import TornBorder, torn_border
 
@@ -21,59 +22,74 @@ def send(buffer: Any, values: ArrayLike) -> None:
     buffer.write(data)
 
 
-class GlMesh:
-    """Made for one array of faces. Positions are sent relative to ``origin``, to stay precise."""
+def _identity(part: Part, torn_edge: TornEdge | None, by_corner: bool) -> tuple[Any, ...]:
+    springs = None if part.cloth is None else part.cloth.structure.springs
+    return part.faces, part.uv, springs, torn_edge, by_corner
 
-    def __init__(self, context: Any, part: Part, torn_edge: TornEdge | None) -> None:
+
+def _border(part: Part, torn_edge: TornEdge | None) -> TornBorder | None:
+    if part.cloth is None or not len(part.cloth.structure.torn_edges):
+        return None
+    return (
+        torn_border(part.cloth.structure, torn_edge) if not torn_edge or torn_edge.width else None
+    )
+
+
+class GlMesh:
+    """Made for one array of faces. Positions are sent relative to ``origin``, to stay precise.
+
+    Faces share their vertices unless ``by_corner``, or a torn border, needs each to have its own.
+    """
+
+    def __init__(
+        self, context: Any, part: Part, torn_edge: TornEdge | None, by_corner: bool
+    ) -> None:
         self._context = context
+        self._made_for = _identity(part, torn_edge, by_corner)
         self._arrays: dict[int, Any] = {}
-        self._corners = part.faces.ravel().astype(np.intp)
         self._vertices: Floats | None = None
         self._lines: Indices | None = None
-        self._made_for = self._identity(part, torn_edge)
         self.origin: Floats = np.zeros(3)
-        self.border: TornBorder | None = None
+        self.border = _border(part, torn_edge)
         self.border_texture: Any = None
 
-        fixed = np.zeros((len(part.faces), 3, 7), np.float32)
-        if part.uv is not None:
-            fixed[..., :2] = part.uv
-        torn = part.cloth is not None and len(part.cloth.structure.torn_edges)
-        if part.cloth is not None and torn and (torn_edge is None or torn_edge.width):
-            self.border = torn_border(part.cloth.structure, torn_edge)
-            fixed[..., 2:5], fixed[..., 5:] = (
-                self.border.rest[part.faces],
-                self.border.ranges[:, None],
-            )
+        source, faces, uv = np.arange(len(part.vertices), dtype=np.int32), part.faces, part.uv
+        if by_corner or self.border:
+            source, faces = faces.ravel(), np.arange(faces.size, dtype=np.int32)
+        elif uv is not None:
+            source, faces, uv = split_seams(len(source), faces, uv)
+        self._source = source.astype(np.intp)
+        fixed = np.zeros((len(source), 7), np.float32)
+        if uv is not None:
+            fixed[:, :2] = uv.reshape(-1, 2)
+        if self.border:
+            fixed[:, 2:5], fixed[:, 5:] = self.border.rest[source], self.border.ranges.repeat(3, 0)
             ends = self.border.ends.reshape(-1, 3).astype(np.float32)
             rows = len(ends) // _TEXTURE_COLUMNS + 1
             texels = np.resize(ends, (rows, _TEXTURE_COLUMNS, 3))
             self.border_texture = context.texture((_TEXTURE_COLUMNS, rows), 3, texels, dtype="f4")
-        self._fixed = context.buffer(fixed)
-        self._moving = context.buffer(reserve=24 * len(self._corners), dynamic=True)
-        self._values = context.buffer(np.zeros(len(self._corners), np.float32), dynamic=True)
+        self._faces, self._fixed = context.buffer(faces.tobytes()), context.buffer(fixed)
+        self._positions, self._normals, self._values = (
+            context.buffer(np.zeros((len(source), width), np.float32), dynamic=True)
+            for width in (3, 3, 1)
+        )
 
-    @staticmethod
-    def _identity(part: Part, torn_edge: TornEdge | None) -> tuple[Any, ...]:
-        springs = None if part.cloth is None else part.cloth.structure.springs
-        return part.faces, part.uv, springs, torn_edge
-
-    def is_for(self, part: Part, torn_edge: TornEdge | None) -> bool:
-        return all(map(operator.is_, self._made_for, self._identity(part, torn_edge)))
+    def is_for(self, part: Part, torn_edge: TornEdge | None, by_corner: bool) -> bool:
+        return all(map(operator.is_, self._made_for, _identity(part, torn_edge, by_corner)))
 
     def send_shape(self, part: Part) -> None:
-        if part.vertices is not self._vertices:
-            self._vertices = part.vertices
-            self.origin = part.vertices[0] if part.kind == "cloth" else part.vertices.mean(axis=0)
-            columns = np.empty((6, len(part.vertices)), np.float32)
-            # NumPy is slow along rows of three.
-            np.subtract(part.vertices.T, self.origin[:, None], out=columns[:3], order="C")
-            columns[3:] = vertex_normals(part.vertices, part.faces).T
-            send(self._moving, np.ascontiguousarray(columns.T).take(self._corners, axis=0))
+        if part.vertices is self._vertices:
+            return
+        self._vertices = vertices = part.vertices
+        self.origin = vertices[0] if part.kind == "cloth" else vertices.mean(axis=0)
+        # Flat, because NumPy is slow along rows of three.
+        near = vertices.ravel() - np.tile(self.origin, len(vertices))
+        send(self._positions, near.reshape(-1, 3).take(self._source, axis=0))
+        send(self._normals, vertex_normals(vertices, part.faces).take(self._source, axis=0))
 
-    def send_values(self, values: NDArray[Any]) -> None:
-        """(m, 3) for the colour map."""
-        send(self._values, values)
+    def send_values(self, values: Floats) -> None:
+        """For the colour map: (n,), or (m, 3) if the mesh was made ``by_corner``."""
+        send(self._values, values.take(self._source) if values.ndim == 1 else values)
 
     def lines(self, part: Part) -> Indices:
         if self._lines is None:
@@ -83,18 +99,20 @@ class GlMesh:
     def draw(self, program: Any) -> None:
         if program.glo not in self._arrays:
             content = [
-                (self._moving, "3f 3f", "position", "normal"),
+                (self._positions, "3f", "position"),
+                (self._normals, "3f", "normal"),
                 (self._values, "1f", "value"),
                 (self._fixed, "2f 3f 2f", "uv", "rest", "edges"),
             ]
             # A pass that does not use an attribute has no place for it.
             self._arrays[program.glo] = self._context.vertex_array(
-                program, content, skip_errors=True
+                program, content, self._faces, skip_errors=True
             )
-        self._arrays[program.glo].render(vertices=len(self._corners))
+        self._arrays[program.glo].render()
 
     def release(self) -> None:
-        for item in (*self._arrays.values(), self._fixed, self._moving, self._values):
+        buffers = self._faces, self._fixed, self._positions, self._normals, self._values
+        for item in (*self._arrays.values(), *buffers):
             item.release()
         if self.border_texture is not None:
             self.border_texture.release()

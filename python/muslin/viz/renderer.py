@@ -90,12 +90,12 @@ class Renderer:
         self._stage, self._parts, self._style = stage, parts, style
         earlier, self._meshes = self._meshes, {}
         for part in parts:
-            mesh = earlier.get(part.id)
-            if mesh and mesh.is_for(part, style.torn_edge):
+            mesh, values = earlier.get(part.id), style.values.get(part.id)
+            by_corner = values is not None and values.ndim == 2
+            if mesh and mesh.is_for(part, style.torn_edge, by_corner):
                 del earlier[part.id]
             else:
-                mesh = GlMesh(self.context, part, style.torn_edge)
-            values = style.values.get(part.id)
+                mesh = GlMesh(self.context, part, style.torn_edge, by_corner)
             if values is not None:
                 mesh.send_values(values)
             self._meshes[part.id] = mesh

@@ -28,7 +28,7 @@ class Style:
     lines: bool = False
     pins: bool = False
     colours: dict[int, Any] = field(default_factory=dict)
-    #: A value for each corner, and the scale on which they become colours.
+    #: (n,) for vertices or (m, 3) for corners, and the scale on which they become colours.
     values: dict[int, Floats] = field(default_factory=dict)
     scale: Scale = field(default_factory=lambda: Scale(0.0, 1.0))
     #: RGB images with the top row first. That under None is for any other surface but a collider.

@@ -154,10 +154,9 @@ class Viewer:
         frame = show.frame
         style.values = {}
         if self.by_strain and frame.cloths:
-            stretch = {cloth.id: vertex_stretch(cloth) for cloth in frame.cloths}
-            style.values = {c.id: stretch[c.id].take(c.structure.faces) for c in frame.cloths}
+            style.values = {cloth.id: vertex_stretch(cloth) for cloth in frame.cloths}
             # The scale only widens, so that a colour keeps its meaning as the cloth moves.
-            high = max(Scale.spanning(stretch.values(), "strain").high, style.scale.high)
+            high = max(Scale.spanning(style.values.values(), "strain").high, style.scale.high)
             style.scale = Scale(0.0, high)
         self._renderer.update(show.stage, show.stage.parts(frame), style)
         self._renderer.draw(self.context.screen, self._picture_camera(size), size)

@@ -1,4 +1,3 @@
-// Each corner of each face is a vertex of its own, so that it can carry what belongs to the face.
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
 layout(location = 2) in float value;
