@@ -12,7 +12,7 @@
 #define USUAL_NEAR_CONTACT (1.0 / 180)
 #define LONGEST_WHEN_SLOW (1.0 / 60)
 // However short that makes it, nothing passes more faces than this in one.
-#define MOST_FACES_PASSED 4.0
+#define MOST_FACES_PASSED 8.0
 #define SHORTEST_FOR_SPEED 2e-5
 
 typedef struct {

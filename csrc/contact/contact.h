@@ -188,6 +188,8 @@ typedef struct {
     double from, to; // as shares of the step
     double length, dt, gravity;
     int threads;
+    bool (*interrupted)(void *context);
+    void *interrupt_context;
 } ContactStep;
 
 typedef struct {

@@ -23,7 +23,8 @@ void envelope_look(Contact *contact);
 DECLARE_KERNEL(void, envelope_expect, Contact *contact, const Vec *expected);
 
 // Sets `to` to where the substeps left the cloth, padded by `share` of the thickness.
-DECLARE_KERNEL(void, envelope_observe, Contact *contact, const Vec *next, double share);
+// Returns how many vertices ended more than a face from where they were expected.
+DECLARE_KERNEL(int32_t, envelope_observe, Contact *contact, const Vec *next, double share);
 
 // Marks vertices STALE, and returns how many have broken their word.
 DECLARE_KERNEL(int32_t, envelope_check, Contact *contact, uint8_t only);

@@ -4,7 +4,8 @@
 
 // A vertex's radius, in face heights.
 #define LEAST_RADIUS 0.04
-#define MOST_RADIUS 0.25
+#define MOST_RADIUS 0.16
+#define FAR_ASTRAY 1.5F
 // Times gravity, how far a vertex at rest is expected to stray all the same.
 #define UNFORESEEN_FALL 6e-6
 // A cone is this much wider than its patch needs, as a cosine and a sine, and at least 25 degrees.
@@ -30,15 +31,19 @@ void KERNEL(envelope_expect)(Contact *contact, const Vec *expected) {
     }
 }
 
-void KERNEL(envelope_observe)(Contact *contact, const Vec *next, double share) {
+int32_t KERNEL(envelope_observe)(Contact *contact, const Vec *next, double share) {
+    int32_t astray = 0;
     float to_acceleration = (float)(2 / (contact->step.length * contact->step.length));
     for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
         WideQuad surprise = WIDE_QUAD(next[vertex]) - WIDE_QUAD(contact->to[vertex]);
         float *recent = &contact->state.drift.at[vertex].w;
-        *recent = max_float(sqrtf((float)wide_square(&surprise)) * to_acceleration, 0.7F * *recent);
+        float strayed = sqrtf((float)wide_square(&surprise));
+        *recent = max_float(strayed * to_acceleration, 0.7F * *recent);
+        astray += strayed > FAR_ASTRAY * vertex_layer(contact, vertex)->spacing;
         contact->to[vertex] = next[vertex];
         contact->to[vertex].w = share * vertex_layer(contact, vertex)->thickness;
     }
+    return astray;
 }
 
 // While the corners go in straight lines, a face's normal stays among these three.
@@ -120,7 +125,7 @@ int32_t KERNEL(envelope_check)(Contact *contact, uint8_t only) {
         double radius = state->anchor.at[vertex].w;
         double strayed = max_double(wide_square(&before), wide_square(&after));
         // Those that are about to break their word may as well be searched for with the rest.
-        if (!(strayed < 0.7 * radius * radius))
+        if (!(strayed < 0.85 * radius * radius))
             contact->marks[vertex] |= STALE;
         broken += !(strayed < radius * radius);
     }

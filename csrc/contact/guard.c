@@ -142,7 +142,11 @@ static Status check_all(Contact *contact, Guard *guard) {
 Status guard_motion(Contact *contact, Vec *next, VecF *velocity, bool may_retry, bool *retry) {
     int32_t count = cloth_vertices(contact);
     memset(contact->marks, 0, (size_t)count);
-    DISPATCH(envelope_observe)(contact, next, GUARD_MARGIN);
+    // Straight paths say little about a violent step, and would have everything meet everything.
+    int32_t many = count / 16 + 64;
+    *retry = DISPATCH(envelope_observe)(contact, next, GUARD_MARGIN) > many && may_retry;
+    if (*retry)
+        return STATUS_OK;
     TRY(ARRAY_ZEROS(contact->work.blows, 2 * contact->obstacles.count));
     Guard guard = {.may_retry = may_retry};
     do {
@@ -152,7 +156,10 @@ Status guard_motion(Contact *contact, Vec *next, VecF *velocity, bool may_retry,
         TRY(check_all(contact, &guard));
         if (guard.round >= PUSH_ROUNDS && guard.round < PUSH_ROUNDS + ZONE_ROUNDS)
             zones_move(contact);
-        guard.round++;
+        guard.retry |= may_retry && guard.hits > 4 * (int64_t)many;
+        if (guard.round++ > 0 && contact->step.interrupted &&
+            contact->step.interrupted(contact->step.interrupt_context))
+            return STATUS_INTERRUPTED;
     } while (guard.hits > 0 && !guard.retry);
     *retry = guard.retry;
     contact->struggled = guard.round > PUSH_ROUNDS + 1;

@@ -173,40 +173,49 @@ INLINE Floats air_pressure(const Loads *loads, int64_t index, int lane, float de
     return resistance * f_dot3(past, normal) * (1.0F / 3);
 }
 
+INLINE Floats3 face_loads(const Loads *loads, int64_t index, int lane) {
+    Solver *solver = loads->solver;
+    int32_t body = solver->model->sheets.surface.patches.at[index].body;
+    const Cloth *cloth = &solver->model->cloths.at[body];
+    Floats3 sides[3], torque = {0};
+    load_sides(&solver->work.faces.at[index], lane, sides);
+    Floats3 cross = f_cross3(sides[1], sides[2]);
+    Floats twice_area = f_sqrt(f_dot3(cross, cross));
+    if (cloth->bend_rate > 0) {
+        Floats3 own = f_load4((VecF *)solver->work.moment.at + index * BLOCK + lane).xyz;
+        Floats moments[3] = {own.x, own.y, own.z}, squares = {0};
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++) {
+            Floats square = f_dot3(sides[k], sides[k]) + 1e-30F;
+            Floats moment = balance_hinge(solver, index, lane, k, moments[k]);
+            torque = f_add_scaled3(torque, sides[k], moment / f_sqrt(square));
+            squares += square;
+        }
+        // A face squashed much thinner than it rests would turn faster than the step allows.
+        Floats least = 0.8F * squares * f_load(solver->model->hinges.at[index].plumpness + lane);
+        Floats bearing = f_max(f_max(twice_area, least), f_all(1e-18F));
+        torque = f_scale3(torque, twice_area / (bearing * bearing));
+    }
+    Floats pressure = f_all((float)solver->controls.pressure.at[body]);
+    if (loads->has_air)
+        pressure += air_pressure(loads, index, lane, (float)cloth->material.density);
+    Floats even = pressure * twice_area * (1.0F / 6);
+    return (Floats3){even + f_dot3(sides[0], torque), even + f_dot3(sides[1], torque),
+                     even + f_dot3(sides[2], torque)};
+}
+
 static void find_loads(void *context, int64_t begin, int64_t end) {
     const Loads *loads = context;
-    Solver *solver = loads->solver;
-    EACH_PATCH_LANE(index, lane, begin, end) {
-        int32_t body = solver->model->sheets.surface.patches.at[index].body;
-        const Cloth *cloth = &solver->model->cloths.at[body];
-        Floats3 sides[3], torque = {0};
-        load_sides(&solver->work.faces.at[index], lane, sides);
-        Floats3 cross = f_cross3(sides[1], sides[2]);
-        Floats twice_area = f_sqrt(f_dot3(cross, cross));
-        if (cloth->bend_rate > 0) {
-            Floats3 own = f_load4((VecF *)solver->work.moment.at + index * BLOCK + lane).xyz;
-            Floats moments[3] = {own.x, own.y, own.z}, squares = {0};
-#pragma GCC unroll 3
-            for (int k = 0; k < 3; k++) {
-                Floats square = f_dot3(sides[k], sides[k]) + 1e-30F;
-                Floats moment = balance_hinge(solver, index, lane, k, moments[k]);
-                torque = f_add_scaled3(torque, sides[k], moment / f_sqrt(square));
-                squares += square;
-            }
-            // A face squashed much thinner than it rests would turn faster than the step allows.
-            Floats least =
-                0.8F * squares * f_load(solver->model->hinges.at[index].plumpness + lane);
-            Floats bearing = f_max(f_max(twice_area, least), f_all(1e-18F));
-            torque = f_scale3(torque, twice_area / (bearing * bearing));
-        }
-        Floats pressure = f_all((float)solver->controls.pressure.at[body]);
-        if (loads->has_air)
-            pressure += air_pressure(loads, index, lane, (float)cloth->material.density);
-        Floats even = pressure * twice_area * (1.0F / 6);
-        Floats3 load = {even + f_dot3(sides[0], torque), even + f_dot3(sides[1], torque),
-                        even + f_dot3(sides[2], torque)};
-        f_store4((VecF *)solver->work.load.at + index * BLOCK + lane, (Floats4){load, {0}});
+    for (int64_t index = begin; index < end; index++) {
+        VecF found[BLOCK];
+        for (int lane = 0; lane < BLOCK; lane += LANES)
+            f_store4(found + lane, (Floats4){face_loads(loads, index, lane), {0}});
+        memcpy(loads->solver->work.faces.at[index].load, found, sizeof found);
     }
+}
+
+INLINE float corner_load(const Work *work, int32_t slot) {
+    return work->faces.at[slot_patch(slot)].load[slot & (4 * BLOCK - 1)];
 }
 
 static void accelerate(void *context, int64_t begin, int64_t end) {
@@ -218,7 +227,7 @@ static void accelerate(void *context, int64_t begin, int64_t end) {
     for (int64_t vertex = begin; vertex < end; vertex++) {
         Quad force = {0};
         EACH_FAN_SLOT(slot, &model->sheets.surface, vertex) {
-            force += QUAD(work->normal.at[slot_face(*slot)]) * work->load.at[*slot];
+            force += QUAD(work->normal.at[slot_face(*slot)]) * corner_load(work, *slot);
         }
         float mass = model->mass.at[vertex];
         if (loads->has_air) {

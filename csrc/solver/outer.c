@@ -13,7 +13,7 @@
 
 #define USUAL_OUTER_STEP (1.0 / 120)
 // How much shorter than usual an outer step may be made, to help the guard.
-#define MOST_CAUTION 16.0
+#define MOST_CAUTION 64.0
 // It grows back to its usual length over about this many seconds.
 #define CAUTION_MEMORY 0.02
 
@@ -69,6 +69,7 @@ static Status run_substeps(Solver *solver) {
         seams_relax(solver, substep);
         DISPATCH(response_relax)(&solver->contact, solver->work.shift.at,
                                  verlet_fall(solver, substep), substep, outer->substeps);
+        seams_tighten(solver);
         pins_hold(solver);
         // Asking costs a look at the clock, which a small cloth's substep would notice.
         solver->unchecked +=

@@ -20,36 +20,43 @@ void seams_begin(Solver *solver) {
     }
 }
 
-void seams_relax(Solver *solver, int32_t substep) {
-    float progress = (float)substep / (float)solver->outer.substeps;
-    for (size_t index = 0; index < solver->model->stitches.count; index++) {
-        const Stitch *stitch = &solver->model->stitches.at[index];
-        const StitchWork *work = &solver->work.stitches.at[index];
-        float weights[3] = {1, (float)stitch->along - 1, (float)-stitch->along};
-        float mobility = 0, least = 0;
-        Quad span = QUAD(work->span);
-        for (int k = 0; k < 3; k++) {
-            const VecF *shift = &solver->work.shift.at[stitch->vertex[k]];
-            span += QUAD(*shift) * weights[k];
-            mobility += weights[k] * weights[k] * shift->w;
-            least += weights[k] * weights[k] * solver->model->mass.at[stitch->vertex[k]];
-        }
-        span[3] = 0;
-        Quad squares = span * span;
-        float length = sqrtf(squares[0] + squares[1] + squares[2]);
-        float gap = work->gap[0] + (work->gap[1] - work->gap[0]) * progress;
-        if (length <= gap || least == 0)
-            continue;
-        float tug = (length - gap) / max_float(mobility, 0.125F / least);
-        if (work->gap[0] > 0)
-            tug = min_float(tug,
-                            (float)(stitch->pull * solver->outer.substep * solver->outer.substep));
-        Quad pull = span * (tug / length);
-        for (int k = 0; k < 3; k++) {
-            VecF *shift = &solver->work.shift.at[stitch->vertex[k]];
-            QUAD(*shift) -= pull * (weights[k] * shift->w);
-        }
+INLINE void relax_stitch(Solver *solver, size_t index, float progress) {
+    const Stitch *stitch = &solver->model->stitches.at[index];
+    const StitchWork *work = &solver->work.stitches.at[index];
+    float weights[3] = {1, (float)stitch->along - 1, (float)-stitch->along};
+    float mobility = 0, least = 0;
+    Quad span = QUAD(work->span);
+    for (int k = 0; k < 3; k++) {
+        const VecF *shift = &solver->work.shift.at[stitch->vertex[k]];
+        span += QUAD(*shift) * weights[k];
+        mobility += weights[k] * weights[k] * shift->w;
+        least += weights[k] * weights[k] * solver->model->mass.at[stitch->vertex[k]];
     }
+    span[3] = 0;
+    Quad squares = span * span;
+    float length = sqrtf(squares[0] + squares[1] + squares[2]);
+    float gap = work->gap[0] + (work->gap[1] - work->gap[0]) * progress;
+    if (length <= gap || least == 0)
+        return;
+    float tug = (length - gap) / max_float(mobility, 0.125F / least);
+    if (work->gap[0] > 0)
+        tug = min_float(tug, (float)(stitch->pull * solver->outer.substep * solver->outer.substep));
+    Quad pull = span * (tug / length);
+    for (int k = 0; k < 3; k++) {
+        VecF *shift = &solver->work.shift.at[stitch->vertex[k]];
+        QUAD(*shift) -= pull * (weights[k] * shift->w);
+    }
+}
+
+void seams_relax(Solver *solver, int32_t substep) {
+    for (size_t index = 0; index < solver->model->stitches.count; index++)
+        relax_stitch(solver, index, (float)substep / (float)solver->outer.substeps);
+}
+
+void seams_tighten(Solver *solver) {
+    for (size_t index = solver->model->stitches.count; index-- > 0;)
+        if (solver->work.stitches.at[index].gap[0] == 0)
+            relax_stitch(solver, index, 1);
 }
 
 void seams_commit(Solver *solver) {

@@ -45,7 +45,7 @@ Status solver_size_work(Solver *solver) {
     }
     TRY(ARRAY_RESIZE(work->normal, faces));
     TRY(ARRAY_RESIZE(work->moment, 4 * faces));
-    TRY(ARRAY_RESIZE(work->load, 4 * faces));
+
     TRY(ARRAY_RESIZE(work->faces, model->hinges.count));
     TRY(ARRAY_RESIZE(work->membrane, model->membrane.count));
     TRY(ARRAY_RESIZE(work->membrane_state, model->membrane.count));

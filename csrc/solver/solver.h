@@ -90,8 +90,10 @@ typedef struct {
     float gain[BLOCK], give[BLOCK];
 } LinkWork;
 
-typedef struct {
+// A patch's sides are done with once its loads are known.
+typedef union {
     _Alignas(64) float side[2][3][BLOCK]; // those opposite corners 1 and 2
+    float load[4 * BLOCK];                // by slot, along the normal
 } FaceWork;
 
 typedef struct {
@@ -127,7 +129,7 @@ typedef struct {
     ARRAY(Vec) next;
     ARRAY(VecF) normal;
     ARRAY(float) moment; // by slot
-    ARRAY(float) load;   // by slot, along the normal
+
     ARRAY(FaceWork) faces;
     ARRAY(MembraneWork) membrane;
     ARRAY(MembraneState) membrane_state;

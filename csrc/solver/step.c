@@ -22,9 +22,12 @@ static Status advance(Solver *solver, double dt) {
     state->stats = (Stats){0};
     TRY(ARRAY_ZEROS(state->pin_force, solver->controls.pin_groups));
     TRY(ARRAY_RESIZE(solver->work.pins, solver->controls.pins.count));
-    contact->step =
-        (ContactStep){&solver->model->sheets, .dt = dt, .threads = solver_threads(solver),
-                      .gravity = vec_length(solver->controls.settings.gravity)};
+    contact->step = (ContactStep){&solver->model->sheets,
+                                  .dt = dt,
+                                  .threads = solver_threads(solver),
+                                  .interrupted = solver->interrupted,
+                                  .interrupt_context = solver->interrupt_context,
+                                  .gravity = vec_length(solver->controls.settings.gravity)};
     TRY(contact_begin_step(contact));
     pins_begin_step(solver);
     solver->outer.to = model_vertices(solver->model) ? 0 : 1;
