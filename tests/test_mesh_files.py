@@ -222,6 +222,22 @@ def test_glb_strips_strides_and_quaternions(load):
     np.testing.assert_allclose(load("a.glb", square_glb(node)).vertices[3], (-1, -5, 2))
 
 
+def test_glb_fans_with_sparse_and_quantised_data(load):
+    moved = {"count": 3, "indices": {"bufferView": 0, "componentType": 5121}}
+    moved["values"] = {"bufferView": 0, "byteOffset": 4}
+    points = {"componentType": 5121, "type": "VEC3", "count": 4, "normalized": True}
+    tree = {
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 6}]}],
+        "accessors": [points | {"sparse": moved}],
+        "bufferViews": [{"buffer": 0, "byteLength": 13}],
+        "buffers": [{"byteLength": 13}],
+    }
+    data = bytes([1, 2, 3, 0, 255, 0, 0, 255, 51, 0, 0, 51, 0])
+    mesh = load("a.glb", pack_glb(tree, data), up="z")
+    assert mesh.vertices[:, :2].tolist() == [[0, 0], [1, 0], [1, 0.2], [0, 0.2]]
+    assert face_crosses(mesh).tolist() == [[0, 0, 0.2]] * 2
+
+
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
