@@ -15,9 +15,11 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 # No contraction into fused multiply-adds: every code path must give the same bits.
+# Python's own flags ask for debug information, which slows the build and swells the wheel.
 FLAGS = [
     "-std=c17",
     "-O3",
+    "-g0",
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fvisibility=hidden",

@@ -117,10 +117,10 @@ def _steps_a_second(name: str) -> float:
         table.pickers = table.towel.positions[[0, 16]]
         actions = np.random.default_rng(seed).uniform(-1, 1, (15, 8)).repeat(10, axis=0)
         actions[:, 3::4] = 1
-        began = time.perf_counter()
+        began = time.process_time()
         for action in actions:
             env.step(action)
-        seconds, steps = seconds + time.perf_counter() - began, steps + len(actions)
+        seconds, steps = seconds + time.process_time() - began, steps + len(actions)
     return steps / seconds
 
 

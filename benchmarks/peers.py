@@ -87,10 +87,12 @@ def _mujoco(side: int, substeps: int) -> Iterator[Swing]:
 
 @contextmanager
 def _newton(side: int, substeps: int) -> Iterator[Swing]:
-    import newton
     import warp
 
-    warp.config.quiet = True
+    warp.config.log_level = warp.LOG_WARNING
+    warp.config.enable_backward = False  # Gradients are unused, and take minutes to compile.
+    import newton
+
     warp.set_device("cpu")
     grid, builder = ms.grid(side, side), newton.ModelBuilder()
     for vertex, place in enumerate(grid.vertices.tolist()):
