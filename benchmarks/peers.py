@@ -101,7 +101,7 @@ def _newton(side: int, substeps: int) -> Iterator[Swing]:
     for a, b in np.unique(sides, axis=0).tolist():
         builder.add_spring(a, b, ke=1e9 if b - a in (1, side) else 100, kd=0, control=0)
     model = builder.finalize()
-    model.particle_grid = None  # No self-collision.
+    model.particle_grid, model.particle_max_radius = None, 0  # No self-collision.
     solver = newton.solvers.SolverXPBD(model, iterations=1)
     states = [model.state(), model.state()]
 

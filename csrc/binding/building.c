@@ -45,7 +45,8 @@ static PyObject *build_model(PyObject *Py_UNUSED(module), PyObject *arguments) {
                           &tears))
         return NULL;
     ARRAY(ClothInput) cloths = {0};
-    if (ARRAY_ZEROS(cloths, PyTuple_Size(records)) != STATUS_OK)
+    Status sized = ARRAY_ZEROS(cloths, PyTuple_Size(records));
+    if (sized != STATUS_OK)
         return PyErr_NoMemory();
     npy_intp total = 0, rows = 0;
     for (size_t index = 0; index < cloths.count && !PyErr_Occurred(); index++)

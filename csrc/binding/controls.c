@@ -15,9 +15,10 @@ static PyObject *set_settings(PyObject *Py_UNUSED(module), PyObject *arguments) 
     const Settings *settings =
         array_exactly(numbers, NPY_DOUBLE, sizeof(Settings) / sizeof(double));
     const double *pressure = array_exactly(pressures, NPY_DOUBLE, (npy_intp)cloths);
-    if (!settings || !pressure || ARRAY_RESIZE(controls->pressure, cloths) != STATUS_OK)
+    Status sized = ARRAY_RESERVE(controls->pressure, cloths);
+    if (!settings || !pressure || sized != STATUS_OK)
         return raise_status(STATUS_NO_MEMORY);
-    controls->settings = *settings;
+    controls->settings = *settings, controls->pressure.count = cloths;
     memcpy(controls->pressure.at, pressure, cloths * sizeof(double));
     Py_RETURN_NONE;
 }

@@ -6,13 +6,20 @@
 
 #include "core/dispatch.h"
 
-#define PARTS(PART)                                                                                \
-    PART(shapes)                                                                                   \
-    PART(triangle_ufuncs)                                                                          \
-    PART(query)                                                                                    \
-    PART(torn)                                                                                     \
-    PART(remesh) PART(building) PART(controls) PART(stepping) PART(reading) PART(aiming)           \
-        PART(picture)
+// clang-format off
+#define PARTS(PART) \
+    PART(shapes) \
+    PART(triangle_ufuncs) \
+    PART(query) \
+    PART(torn) \
+    PART(remesh) \
+    PART(building) \
+    PART(controls) \
+    PART(stepping) \
+    PART(reading) \
+    PART(aiming) \
+    PART(picture)
+// clang-format on
 
 #define DECLARE_PART(name) int bind_##name(PyObject *module);
 PARTS(DECLARE_PART)

@@ -121,7 +121,8 @@ static PyObject *step_many(PyObject *Py_UNUSED(module), PyObject *arguments) {
     ARRAY(Job) jobs = {0};
     if (!PyArg_ParseTuple(arguments, "O!di", &PyTuple_Type, &handles, &seconds, &threads))
         return NULL;
-    if (ARRAY_ZEROS(jobs, PyTuple_Size(handles)) != STATUS_OK)
+    Status sized = ARRAY_ZEROS(jobs, PyTuple_Size(handles));
+    if (sized != STATUS_OK)
         return PyErr_NoMemory();
     size_t read = 0;
     while (read < jobs.count &&

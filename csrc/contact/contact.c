@@ -49,7 +49,7 @@ Status contact_in_chunks(Contact *contact, ChunkTask task, int argument, size_t 
 
 void contact_forget(Contact *contact) {
     ContactState *state = &contact->state;
-    state->listed = state->surveyed = state->tangled = false;
+    state->listed = state->surveyed = state->tangled = false, state->mended = 0;
     state->grips.count = state->crossed.count = state->entered.count = state->drift.count = 0;
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     int32_t fewest_crossings;
     double stalled;     // how long untangling has got nowhere
     double age, window; // of the list
+    double mended;      // the furthest that the guard moved a vertex in the last outer step
     double caution;     // outer steps are shorter by this factor, after the guard has struggled
     Pairs pairs[PAIR_KINDS];
     // The list is complete while each vertex stays within `w` of anchor + drift * age,
@@ -85,6 +86,7 @@ typedef struct {
     float gap[BLOCK], forgiven[BLOCK], gain[BLOCK], mobility[BLOCK], friction[BLOCK],
         preload[BLOCK];
     float anchor[3][BLOCK], pressed[BLOCK];
+    float bottom[BLOCK]; // the overlap past which it is hard
     float motion[3][BLOCK], impulse[3][BLOCK];
     float last_gap[BLOCK];
     int32_t looked, wakes; // the substeps in which it was last looked at and next will be
@@ -125,6 +127,7 @@ typedef struct {
     Vec shift;
     double mass;
     int32_t driver; // the collider that the zone moves with, or one of the above
+    int32_t guide;  // the vertex of a deforming collider that it moves with, or 0
     int32_t struck; // the collider that takes its impulse, or -1
     bool changed;
 } Zone;

@@ -1,5 +1,6 @@
 #include "contact/envelope.h"
 
+#include "contact/search.h"
 #include "core/pool.h"
 
 // A vertex's radius, in face heights.
@@ -12,8 +13,6 @@
 #define ROOM_COSINE 0.978F
 #define ROOM_SINE 0.208F
 #define NARROWEST_CONE 0.906F
-// Past 85 degrees a cone rules nothing out.
-#define WIDEST_CONE 0.087F
 
 INLINE double wide_square(const WideQuad *a) {
     return (*a)[0] * (*a)[0] + (*a)[1] * (*a)[1] + (*a)[2] * (*a)[2];
@@ -159,7 +158,7 @@ static VecF find_cone(const Contact *contact, const Patch *patch) {
     if (!(square > 0))
         return (VecF){0};
     float cosine = sqrtf(square) * ROOM_COSINE - sqrtf(max_float(1 - square, 0)) * ROOM_SINE;
-    cone.w = cosine > WIDEST_CONE ? min_float(cosine, NARROWEST_CONE) : 0;
+    cone.w = cosine > SMOOTH_COSINE ? min_float(cosine, NARROWEST_CONE) : 0;
     return cone;
 }
 

@@ -139,6 +139,24 @@ static Status check_all(Contact *contact, Guard *guard) {
     return STATUS_OK;
 }
 
+// Returns the longest. A vertex that the substeps had already stopped must not be thrown back, so
+// its velocity changes only as far as brings it nearer to that of its new path.
+static double take_mends(const Contact *contact, Vec *next, VecF *velocity) {
+    double longest = 0, rate = 1 / contact->step.length;
+    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
+        if (!(contact->marks[vertex] & MENDED))
+            continue;
+        Vec place = contact->to[vertex], own = vec_widen(velocity[vertex]);
+        Vec kick = vec_scale(vec_sub(place, next[vertex]), rate);
+        Vec lacking = vec_sub(vec_scale(vec_sub(place, contact->from[vertex]), rate), own);
+        double share = clamp_double(vec_dot(lacking, kick) / (vec_square(kick) + 1e-300), 0, 1);
+        longest = max_double(longest, vec_distance(place, next[vertex]));
+        next[vertex] = vec(place.x, place.y, place.z);
+        velocity[vertex] = vec_narrow(vec_add_scaled(own, kick, share));
+    }
+    return longest;
+}
+
 Status guard_motion(Contact *contact, Vec *next, VecF *velocity, bool may_retry, bool *retry) {
     int32_t count = cloth_vertices(contact);
     memset(contact->marks, 0, (size_t)count);
@@ -163,13 +181,7 @@ Status guard_motion(Contact *contact, Vec *next, VecF *velocity, bool may_retry,
     } while (guard.hits > 0 && !guard.retry);
     *retry = guard.retry;
     contact->struggled = guard.round > PUSH_ROUNDS + 1;
-    for (int32_t vertex = 0; guard.round > 1 && vertex < count; vertex++) {
-        if (!(contact->marks[vertex] & MENDED))
-            continue;
-        Vec change = vec_sub(contact->to[vertex], next[vertex]);
-        next[vertex] = vec(contact->to[vertex].x, contact->to[vertex].y, contact->to[vertex].z);
-        velocity[vertex] = vec_narrow(
-            vec_add_scaled(vec_widen(velocity[vertex]), change, 1 / contact->step.length));
-    }
+    if (!*retry)
+        contact->state.mended = guard.round > 1 ? take_mends(contact, next, velocity) : 0;
     return STATUS_OK;
 }

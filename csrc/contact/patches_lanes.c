@@ -3,6 +3,9 @@
 #include "contact/sweep_lanes.h"
 #include "core/pool.h"
 
+#define UPRIGHT_COSINE 0.259F
+#define UPRIGHT_SINE 0.966F
+
 typedef struct {
     Contact *contact;
     int32_t first;
@@ -65,30 +68,32 @@ static bool is_beside(const Sheets *sheets, int32_t patch, int32_t other) {
     return found;
 }
 
-// Whether all of a cone is within a right angle of the axis.
-static bool cone_faces(VecF cone, Vec axis) {
+// Whether all of a cone is within the angle, given by its cosine and sine, of the axis.
+INLINE bool cone_within(VecF cone, Vec axis, float cosine, float sine) {
     double along = vec_dot(vec_widen(cone), axis);
-    return cone.w > 0 && along > 0 && along * along > (1.001 - cone.w * cone.w) * vec_square(axis);
+    double least = cosine * cone.w + sine * sqrtf(1.001F - cone.w * cone.w);
+    return cone.w > 0 && along > 0 && along * along > least * least * vec_square(axis);
 }
 
-// The patches beside both count too: a fold between the two could pass through one of those.
+// The patches beside both count too. A pleat in one of those, which must stand upright somewhere,
+// can close the notch between the two, or a notch in a single patch.
 static bool are_smooth(const Contact *contact, int32_t patch, int32_t other) {
     const Sheets *sheets = contact->step.sheets;
     const VecF *cones = contact->state.cone.at;
+    if (cones[patch].w <= 0 || (patch != other && !is_beside(sheets, patch, other)))
+        return false;
     Vec axis = vec_add(vec_widen(cones[patch]), vec_widen(cones[other]));
-    if (patch == other)
-        return cones[patch].w > 0;
-    if (!cone_faces(cones[patch], axis) || !cone_faces(cones[other], axis))
+    if (patch != other && !(cone_within(cones[patch], axis, SMOOTH_COSINE, SMOOTH_SINE) &&
+                            cone_within(cones[other], axis, SMOOTH_COSINE, SMOOTH_SINE)))
         return false;
     Span beside = sheets->beside.at[patch];
-    bool adjacent = false;
     for (int32_t next = beside.first; next < beside.first + beside.count; next++) {
         int32_t third = sheets->beside_patch.at[next];
-        adjacent |= third == other;
-        if (!cone_faces(cones[third], axis) && is_beside(sheets, other, third))
+        if (!cone_within(cones[third], axis, UPRIGHT_COSINE, UPRIGHT_SINE) &&
+            (patch == other || is_beside(sheets, other, third)))
             return false;
     }
-    return adjacent;
+    return true;
 }
 
 static Status note_if_near(Contact *contact, int32_t patch, int32_t other) {

@@ -14,11 +14,13 @@ static Vec push_on(const Touch *touch, int k) {
     return vec_scale(vec_widen(touch->normal), touch->weight[k] >= 0 ? 1 : -1);
 }
 
-static void mark_touch(Contact *contact, const Touch *touch, uint8_t mark, Vec push, VecF *pushes) {
+// A push's `w` is the collider that it comes from.
+static void mark_touch(Contact *contact, const Touch *touch, uint8_t mark, VecF push,
+                       VecF *pushes) {
     for (int k = 0; k < touch->arity; k++)
         if (!(contact->marks[touch->vertex[k]] & mark)) {
             contact->marks[touch->vertex[k]] |= mark;
-            pushes[touch->vertex[k]] = vec_narrow(push);
+            pushes[touch->vertex[k]] = push;
         }
 }
 
@@ -44,7 +46,7 @@ static void spread(Contact *contact, uint8_t mark, VecF *pushes) {
             for (int other = 0; k >= 0 && other < touch->arity; other++)
                 grew |= !(contact->marks[touch->vertex[other]] & mark);
             if (k >= 0)
-                mark_touch(contact, touch, mark, vec_widen(pushes[touch->vertex[k]]), pushes);
+                mark_touch(contact, touch, mark, pushes[touch->vertex[k]], pushes);
         }
     }
 }
@@ -69,6 +71,13 @@ static Status list_layers(Contact *contact, bool *opposed) {
     return STATUS_OK;
 }
 
+// Cloth that is drawn round an edge is pushed both ways too, but a rigid body cannot close on it.
+static bool backs(const Contact *contact, const Touch *touch, const VecF *presses) {
+    int k = pushed_corner(contact, touch, PRESSED, presses);
+    return k >= 0 && (presses[touch->vertex[k]].w != (float)touch->obstacle ||
+                      obstacle_deforms(&contact->obstacles.at[touch->obstacle]));
+}
+
 // Marks the vertices that a collider presses on and another holds from behind.
 static bool mark_pinched(Contact *contact) {
     const Touches *touches = &contact->work.touches;
@@ -79,10 +88,12 @@ static bool mark_pinched(Contact *contact) {
         for (size_t index = 0; index < touches->count; index++) {
             const Touch *touch = &touches->at[index];
             if (touch->obstacle < 0 || !is_closed(touch) ||
-                (side ? pushed_corner(contact, touch, PRESSED, pushes[0]) < 0
+                (side ? !backs(contact, touch, pushes[0])
                       : touch->gap > -LEAST_SQUEEZE * touch->thickness))
                 continue;
-            mark_touch(contact, touch, marks[side], push_on(touch, 0), pushes[side]);
+            VecF push = vec_narrow(push_on(touch, 0));
+            push.w = (float)touch->obstacle;
+            mark_touch(contact, touch, marks[side], push, pushes[side]);
             any = true;
         }
         if (!any)
@@ -268,7 +279,7 @@ Status pinch_find(Contact *contact) {
     }
     for (size_t next = 0; next < work->sequence.count; next++) {
         const Touch *touch = &work->touches.at[work->sequence.at[next]];
-        contact->crushed += touch->squeeze > 0.9F * touch->thickness;
+        contact->crushed += min_float(touch->squeeze, -touch->gap) > 0.9F * touch->thickness;
     }
     return STATUS_OK;
 }

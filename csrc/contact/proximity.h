@@ -11,6 +11,9 @@ typedef struct {
     int32_t vertex[4];
 } Pair;
 
+// The vertices of consecutive pairs, four to each.
+INLINE const int32_t *pair_indices(const Pair *pairs) { return (const int32_t *)pairs; }
+
 // How many of a pair's vertices are on its first side.
 INLINE int first_side(PairKind kind) { return kind == VERTEX_FACE ? 1 : 2; }
 
@@ -36,7 +39,7 @@ INLINE void gather_pair(const Vec *positions, const Pair *pairs, Doubles3 points
                         Doubles pads[4]) {
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++) {
-        Doubles4 point = d_gather4(positions, &pairs->vertex[k], 4);
+        Doubles4 point = d_gather4(positions, pair_indices(pairs) + k, 4);
         points[k] = point.xyz, pads[k] = point.w;
     }
 }

@@ -6,6 +6,8 @@
 
 // Overlap is worked off no faster than this, in m/s, or the cloth would jump.
 #define RECOVERY_SPEED 0.15
+// A touch is hard past this share of its thickness, or great forces would be left to the guard.
+#define HARD_PAST 0.75F
 // Crossed cloth is drawn back with no more than about this acceleration, in m/s^2.
 #define UNTANGLING 600.0
 
@@ -32,12 +34,13 @@ Status response_arrange(Contact *contact) {
     TRY(colouring_sort(colouring, 2 * TOUCH_GROUPS * colours));
     TRY(ARRAY_RESERVE(work->blocks, blocks_for(count) + 2 * TOUCH_GROUPS * colours));
     for (int32_t stage = 0; stage < TOUCH_GROUPS * colours; stage++) {
-        int32_t end = colouring->first.at[2 * stage + 2];
-        for (int32_t first = colouring->first.at[2 * stage]; first < end; first += BLOCK) {
+        int32_t begin = colouring->first.at[2 * (size_t)stage],
+                end = colouring->first.at[2 * stage + 2];
+        for (int32_t first = begin; first < end; first += BLOCK) {
             TouchBlock *block = &work->blocks.at[blocks++];
             block->first = first, block->count = min_int(BLOCK, end - first);
         }
-        if (colouring->first.at[2 * stage] < end)
+        if (begin < end)
             TRY(ARRAY_PUSH(work->stage_end, blocks));
     }
     work->blocks.count = (size_t)blocks;
@@ -92,6 +95,8 @@ static void pack_touch(const Contact *contact, const Touch *touch, TouchBlock *b
     block->gap[lane] = gap + excess - recovered, block->forgiven[lane] = recovered;
     block->gain[lane] = stiffness * squared / (stiffness * squared * mobility + 1);
     block->mobility[lane] = mobility;
+    block->bottom[lane] =
+        touch->untangles || touch->pinched ? INFINITY : HARD_PAST * touch->thickness;
     block->friction[lane] = touch->untangles ? 0 : touch->friction;
     block->preload[lane] = stiffness * touch->squeeze * squared;
     store_vector(block->normal, lane, touch->normal);
@@ -120,7 +125,7 @@ static void pack_blocks(void *context, int64_t begin, int64_t end) {
                        job->squared);
         block->group = lane_touch(job->contact, block, 0)->group;
         for (int lane = block->count; lane < BLOCK; lane++) {
-            block->mobility[lane] = 1;
+            block->mobility[lane] = 1, block->bottom[lane] = INFINITY;
             for (int k = 0; k < 4; k++)
                 block->vertex[k][lane] = block->vertex[k][0];
         }

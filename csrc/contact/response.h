@@ -12,8 +12,9 @@ Status response_arrange(Contact *contact);
 void response_begin(Contact *contact, double substep);
 
 // `shift` is each vertex's displacement in a frame that has moved by `fall`; w is its inverse mass.
+// Substeps count from 1, and `progress` is the share of the outer step that has passed.
 DECLARE_KERNEL(void, response_relax, Contact *contact, VecF *shift, Vec fall, int32_t substep,
-               int32_t substeps);
+               float progress);
 
 // After the last substep: leaves each closed touch's gap in `last_gap`, and its slip in `anchor`.
 DECLARE_KERNEL(void, response_finish, Contact *contact, VecF *shift, Vec fall);

@@ -92,9 +92,10 @@ INLINE void measure_press(Press *press, const Stage *stage, TouchBlock *block, i
 INLINE void solve_press(Press *press, TouchBlock *block, int lane, int arity) {
     Floats3 normal = f_load3(block->normal, lane),
             slip = f_sub3(press->moved, f_load3(block->anchor, lane));
-    Floats push = f_max(-press->gap, f_all(0)) * f_load(block->gain + lane);
-    slip = f_sub3(slip, f_scale3(normal, f_dot3(normal, slip)));
     Floats mobility = f_load(block->mobility + lane);
+    Floats push = f_max(f_max(-press->gap, f_all(0)) * f_load(block->gain + lane),
+                        (-press->gap - f_load(block->bottom + lane)) / mobility);
+    slip = f_sub3(slip, f_scale3(normal, f_dot3(normal, slip)));
     Floats limit = f_load(block->friction + lane) * (push + f_load(block->preload + lane));
     // The friction for each metre of slip: enough to undo it all, or the most that can be had.
     Floats grip = limit / f_max(f_sqrt(f_dot3(slip, slip)), limit * mobility + 1e-25F);
@@ -150,8 +151,9 @@ INLINE void relax_range(const Stage *stage, int64_t begin, int64_t end, TouchGro
         int count = 0;
         for (; count < STRIP && begin < end; begin++) {
             blocks[count] = &stage->blocks[begin];
-            count += blocks[count]->wakes <= stage->substep &&
-                     look_at(stage, blocks[count], presses[count], group);
+            if (blocks[count]->wakes <= stage->substep &&
+                look_at(stage, blocks[count], presses[count], group))
+                count++;
         }
         for (int index = 0; index < count; index++)
             for (int lane = 0; lane < blocks[index]->count; lane += LANES)
@@ -197,8 +199,8 @@ static void run_stages(Contact *contact, Stage stage) {
 }
 
 void KERNEL(response_relax)(Contact *contact, VecF *shift, Vec fall, int32_t substep,
-                            int32_t substeps) {
-    run_stages(contact, (Stage){NULL, shift, fall, (float)substep / (float)substeps, substep});
+                            float progress) {
+    run_stages(contact, (Stage){NULL, shift, fall, progress, substep});
 }
 
 void KERNEL(response_finish)(Contact *contact, VecF *shift, Vec fall) {

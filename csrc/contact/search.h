@@ -1,12 +1,17 @@
 // Finds the pairs that may meet between `near` and `far`: first patches, by a tree, and then
 // their vertices, edges and faces, sixteen at a time.
 //
-// A sheet whose normals lie within a half space cannot meet itself (Volino and
+// A sheet whose normals lie within a narrow cone cannot meet itself (after Volino and
 // Magnenat-Thalmann 1994), so patches that lie side by side in such a sheet are passed over.
 #pragma once
 
 #include "contact/contact.h"
 #include "core/dispatch.h"
+
+// The widest such cone. A straight border rolled into a funnel meets itself at 60 degrees, and
+// sooner if the cloth is strained, so this is 50.
+#define SMOOTH_COSINE 0.643F
+#define SMOOTH_SINE 0.766F
 
 INLINE uint8_t pair_marks(const Contact *contact, const Pair *pair) {
     const uint8_t *marks = contact->marks;

@@ -11,7 +11,7 @@ typedef struct {
 } Paths;
 
 INLINE void gather_paths(Paths *paths, const Vec *from, const Vec *to, const Pair *pairs) {
-    const int32_t *first = pairs->vertex;
+    const int32_t *first = pair_indices(pairs);
 #define FIRST_PAD(lane) (float)to[pairs[lane].vertex[0]].w
     paths->pads[0] = (Floats){EACH_LANE(FIRST_PAD)};
     paths->start[0] = paths->end[0] = (Floats3){0};

@@ -41,12 +41,18 @@ INLINE int32_t slot_turn(int32_t slot, int turns) {
     return slot + turns - ((slot & 3) + turns >= 3 ? 3 : 0);
 }
 
+INLINE int slot_corner(int32_t slot) {
+    if ((slot & 3) == 3)
+        __builtin_unreachable();
+    return slot & 3;
+}
+
 INLINE int32_t *slot_vertex(const Surface *surface, int32_t slot) {
-    return &surface->patches.at[slot_patch(slot)].corner[slot & 3][slot_lane(slot)];
+    return &surface->patches.at[slot_patch(slot)].corner[slot_corner(slot)][slot_lane(slot)];
 }
 
 INLINE int32_t *slot_across(const Surface *surface, int32_t slot) {
-    return &surface->patches.at[slot_patch(slot)].across[slot & 3][slot_lane(slot)];
+    return &surface->patches.at[slot_patch(slot)].across[slot_corner(slot)][slot_lane(slot)];
 }
 
 INLINE bool face_exists(const Surface *surface, int32_t face) {
@@ -66,10 +72,12 @@ INLINE void patch_corners(const Patch *patch, int lane, const Vec *positions, Ve
     for (int32_t face = 0; (face) < surface_faces(surface); (face)++)                              \
         if (face_exists(surface, face))
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `slot` is a name to declare.
 #define EACH_FAN_SLOT(slot, surface, vertex)                                                       \
     for (const int32_t *slot = (surface)->fan_slot.at + (surface)->fan.at[vertex].first,           \
                        *slot##_end = (slot) + (surface)->fan.at[vertex].count;                     \
          (slot) < slot##_end; (slot)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     const double *vertices;

@@ -18,7 +18,7 @@ static void merge(Zone *into, const Zone *other) {
     if (into->driver == ZONE_ADRIFT) {
         into->shift = vec_lerp(into->shift, other->shift,
                                other->driver == ZONE_ADRIFT ? other->mass / mass : 1);
-        into->driver = other->driver, into->struck = other->struck;
+        into->driver = other->driver, into->guide = other->guide, into->struck = other->struck;
     }
     into->mass = mass, into->changed = true;
 }
@@ -26,9 +26,14 @@ static void merge(Zone *into, const Zone *other) {
 // What the part of a pair that cannot yield does: pins and colliders.
 static Zone drive_of(const Contact *contact, const Pair *pair, const Impact *impact) {
     const Obstacle *obstacle = pair_obstacle(contact, pair);
-    int32_t struck = pair_obstacle_index(contact, pair);
-    if (obstacle && !obstacle_deforms(obstacle))
-        return (Zone){.driver = struck, .struck = struck};
+    if (obstacle) {
+        int32_t struck = pair_obstacle_index(contact, pair), guide = 0;
+        double most = -1;
+        for (int k = 0; k < 4 && obstacle_deforms(obstacle); k++)
+            if (pair->vertex[k] < 0 && fabs(impact->weights[k]) > most)
+                guide = pair->vertex[k], most = fabs(impact->weights[k]);
+        return (Zone){.driver = struck, .guide = guide, .struck = struck};
+    }
     Vec sum = {0};
     double total = 0;
     for (int k = 0; k < 4; k++) {
@@ -37,7 +42,7 @@ static Zone drive_of(const Contact *contact, const Pair *pair, const Impact *imp
         sum = vec_add_scaled(sum, vec_sub(contact->to[vertex], contact->from[vertex]), weight);
         total += weight;
     }
-    return total > 0 ? (Zone){vec_scale(sum, 1 / total), .driver = ZONE_SHIFTED, .struck = struck}
+    return total > 0 ? (Zone){vec_scale(sum, 1 / total), .driver = ZONE_SHIFTED, .struck = -1}
                      : (Zone){.driver = ZONE_ADRIFT};
 }
 
@@ -60,6 +65,41 @@ bool zones_join(Contact *contact, const Pair *pair, const Impact *impact) {
     return zones[root].changed;
 }
 
+// How far a point moves under the affine map that best fits the faces at a collider's vertex.
+// Such a map takes nothing through anything.
+static Vec guided_shift(const Contact *contact, const Obstacle *obstacle, int32_t guide,
+                        Vec point) {
+    const Surface *surface = &obstacle->shape->surface;
+    Vec origin = contact->from[guide], own = vec_sub(contact->to[guide], origin);
+    Vec spread[3] = {{0}}, moved[3] = {{0}};
+    EACH_FAN_SLOT(slot, surface, guide - obstacle->first_vertex) {
+        for (int turn = 1; turn < 3; turn++) {
+            int32_t other = obstacle->first_vertex + *slot_vertex(surface, slot_turn(*slot, turn));
+            Vec arm = vec_sub(contact->from[other], origin);
+            Vec shift = vec_sub(vec_sub(contact->to[other], contact->from[other]), own);
+            const double along[3] = {arm.x, arm.y, arm.z};
+            for (int k = 0; k < 3; k++) {
+                spread[k] = vec_add_scaled(spread[k], arm, along[k]);
+                moved[k] = vec_add_scaled(moved[k], shift, along[k]);
+            }
+        }
+    }
+    // Faces in one plane say nothing about the direction across it.
+    double extra = 1e-7 * (spread[0].x + spread[1].y + spread[2].z);
+    spread[0].x += extra, spread[1].y += extra, spread[2].z += extra;
+    Vec weights = vec_solve_symmetric(spread, vec_sub(point, origin));
+    own = vec_add_scaled(vec_add_scaled(own, moved[0], weights.x), moved[1], weights.y);
+    return vec_add_scaled(own, moved[2], weights.z);
+}
+
+static Vec zone_shift(const Contact *contact, const Zone *zone, Vec point) {
+    if (zone->driver < 0)
+        return zone->shift;
+    const Obstacle *obstacle = &contact->obstacles.at[zone->driver];
+    return zone->guide < 0 ? guided_shift(contact, obstacle, zone->guide, point)
+                           : obstacle_carry(obstacle, point);
+}
+
 void zones_move(Contact *contact) {
     Zone *zones = contact->work.zones.at;
     // A root comes before the rest of its zone, so going backwards it is the last to be needed.
@@ -67,9 +107,7 @@ void zones_move(Contact *contact) {
         const Zone *zone = &zones[disjoint_root(contact->work.parents.at, vertex)];
         if (!zone->changed)
             continue;
-        Vec shift = zone->driver < 0 ? zone->shift
-                                     : obstacle_carry(&contact->obstacles.at[zone->driver],
-                                                      contact->from[vertex]);
+        Vec shift = zone_shift(contact, zone, contact->from[vertex]);
         guard_move(contact, vertex, vec_add(contact->from[vertex], shift), zone->struck);
         zones[vertex].changed = false;
     }

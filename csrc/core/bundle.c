@@ -5,7 +5,8 @@
 typedef ARRAY(char) AnyArray;
 
 #define EACH_ARRAY(offset, bundle)                                                                 \
-    for (size_t offset = (bundle).plain_size; (offset) < (bundle).size; (offset) += sizeof(AnyArray))
+    for (size_t offset = (bundle).plain_size; (offset) < (bundle).size;                            \
+         (offset) += sizeof(AnyArray))
 
 static AnyArray get(Bundle bundle, size_t offset) {
     AnyArray array;

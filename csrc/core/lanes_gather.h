@@ -89,7 +89,7 @@ INLINE Floats4 transpose(Floats a, Floats b, Floats c, Floats d) {
 #define TRANSPOSED(ITEM) transpose(ROW(ITEM, 0), ROW(ITEM, 1), ROW(ITEM, 2), ROW(ITEM, 3))
 #define STORE_GROUP(g)                                                                             \
     ITEM(4 * (g) + 3) = PART(rows.w, g), ITEM(4 * (g) + 2) = PART(rows.xyz.z, g);                  \
-    ITEM(4 * (g) + 1) = PART(rows.xyz.y, g), ITEM(4 * (g)) = PART(rows.xyz.x, g);
+    ITEM(4 * (g) + 1) = PART(rows.xyz.y, g), ITEM(4 * (g) + 0) = PART(rows.xyz.x, g);
 #define STORE_TRANSPOSED(value)                                                                    \
     Floats4 rows = transpose((value).xyz.x, (value).xyz.y, (value).xyz.z, (value).w);              \
     EACH_GROUP_BACKWARDS(STORE_GROUP)

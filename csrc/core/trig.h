@@ -41,7 +41,8 @@ INLINE Floats f_atan2(Floats y, Floats x) {
     Floats slope = f_min(rise, run) / f_max(f_max(rise, run), f_all(1e-30F));
     Floats square = slope * slope;
     Floats angle = -0.08513300F + square * 0.02083510F;
-    angle = slope * (0.99986600F + square * (-0.33029950F + square * (0.18014100F + square * angle)));
+    angle =
+        slope * (0.99986600F + square * (-0.33029950F + square * (0.18014100F + square * angle)));
     angle = f_select(rise > run, (float)(PI / 2) - angle, angle);
     angle = f_select(x < 0.0F, (float)PI - angle, angle);
     return (Floats)((Ints)angle | ((Ints)y & INT32_MIN));

@@ -54,3 +54,11 @@ INLINE Vec vec_unit(Vec a) {
     double length = vec_length(a);
     return length > 0 ? vec_scale(a, 1 / length) : vec(0, 0, 0);
 }
+
+// The x for which a positive definite matrix times x is `b`, or zero if the matrix is singular.
+INLINE Vec vec_solve_symmetric(const Vec rows[3], Vec b) {
+    double determinant = vec_dot(rows[0], vec_cross(rows[1], rows[2]));
+    Vec x = vec(vec_dot(b, vec_cross(rows[1], rows[2])), vec_dot(b, vec_cross(rows[2], rows[0])),
+                vec_dot(b, vec_cross(rows[0], rows[1])));
+    return vec_scale(x, determinant > 0 ? 1 / determinant : 0);
+}

@@ -34,11 +34,10 @@ INLINE void set_gain(const Solver *solver, float *gain, float *give, Floats stif
 }
 
 // Returns the multiplier, and moves the stored strain to what that multiplier stands for.
-INLINE Floats relax(Floats strain, float *stored, const float *gain, const float *give,
-                    float kept) {
+INLINE Floats relax(Floats strain, float *stored, Floats gain, Floats give, float kept) {
     Floats before = kept * f_load(stored), excess = strain - before;
-    f_store(stored, before + f_load(give) * excess);
-    return f_load(gain) * excess;
+    f_store(stored, before + give * excess);
+    return gain * excess;
 }
 
 // A float's leading bits are a logarithm. NaN lands in the last bin.

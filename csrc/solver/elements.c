@@ -6,6 +6,10 @@
 #include "core/colouring.h"
 #include "solver/rest.h"
 
+// Rigid springs that are crumpled lock, and then burst free. So in compression they are no stiffer
+// than carries waves at this speed, in m/s.
+#define BUCKLED_WAVE_SPEED 100.0
+
 typedef struct {
     int32_t vertex[4], cloth;
     int32_t face;                    // of a membrane element
@@ -57,10 +61,11 @@ static Status find_quads(Model *model) {
             warp = lies_along(side.x, side.y) ? k : warp;
             weft = lies_along(side.y, side.x) ? k : weft;
         }
-        if (warp >= 0 && weft >= 0 && !rest_is_sliver(&rest, face_cloth(model, face)))
-            model->right_angle.at[face] =
-                (RightAngle){true, rest.corner[warp].y > rest.corner[3 - warp - weft].y,
-                             (uint8_t)warp, (uint8_t)weft};
+        int square = 3 - warp - weft;
+        if (warp >= 0 && weft >= 0 && square >= 0 && square < 3 &&
+            !rest_is_sliver(&rest, face_cloth(model, face)))
+            model->right_angle.at[face] = (RightAngle){
+                true, rest.corner[warp].y > rest.corner[square].y, (uint8_t)warp, (uint8_t)weft};
     }
     // A flat pattern may give the two faces of one edge different lengths for it.
     for (bool changed = true; changed;) {
@@ -315,8 +320,11 @@ static Status build_links(Model *model, const ModelInput *input, Scratch *scratc
         LinkBlock *block = &model->links.at[scratch->place.at[index] / BLOCK];
         int lane = scratch->place.at[index] % BLOCK;
         block->vertex[0][lane] = item->vertex[0], block->vertex[1][lane] = item->vertex[1];
-        block->length[lane] = item->length, block->stiffness[lane] = item->stiffness;
-        block->weight[lane] = item->weight;
+        block->length[lane] = item->length, block->weight[lane] = item->weight;
+        block->stiffness[0][lane] = item->stiffness;
+        block->stiffness[1][lane] =
+            min_float(item->stiffness, (float)(BUCKLED_WAVE_SPEED * BUCKLED_WAVE_SPEED *
+                                               model->cloths.at[item->cloth].material.density));
     }
     for (size_t block = 0; block < model->links.count; block++)
         pad_vertices(model->links.at[block].vertex, 2, schedule->labels.at[block].count);

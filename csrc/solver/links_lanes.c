@@ -13,12 +13,13 @@ void KERNEL(links_begin)(void *sweep, int64_t begin, int64_t end) {
             if (!solver->state.primed)
                 f_store(solver->work.link_stretch.at + index * BLOCK + lane,
                         f_sqrt(f_dot3(span, span)) - f_load(block->length + lane));
-            if (!solver_has_gains(solver))
-                set_gain(solver, work->gain + lane, work->give + lane,
-                         f_load(block->stiffness + lane),
-                         add_mobility(vertex_mobility(solver, first),
-                                      vertex_mobility(solver, second), f_all(1)),
-                         0);
+            if (solver_has_gains(solver))
+                continue;
+            Mobility mobility = add_mobility(vertex_mobility(solver, first),
+                                             vertex_mobility(solver, second), f_all(1));
+            for (int k = 0; k < 2; k++)
+                set_gain(solver, work->gain[k] + lane, work->give[k] + lane,
+                         f_load(block->stiffness[k] + lane), mobility, 0);
         }
     }
 }
@@ -47,10 +48,15 @@ INLINE void relax_strip(const LinkBlock *blocks, const LinkWork *work, float *st
 #pragma GCC unroll 1
     for (unsigned at = 0; at < count; at += LANES) {
         Floats length = f_sqrt(pulls[at / LANES]);
+        Floats stretch = length - f_load(blocks[at / BLOCK].length + at % BLOCK);
+        const LinkWork *own = &work[at / BLOCK];
+        Ints pushes = stretch < 0.0F;
+        Floats gain =
+            f_select(pushes, f_load(own->gain[1] + at % BLOCK), f_load(own->gain[0] + at % BLOCK));
+        Floats give =
+            f_select(pushes, f_load(own->give[1] + at % BLOCK), f_load(own->give[0] + at % BLOCK));
         pulls[at / LANES] =
-            relax(length - f_load(blocks[at / BLOCK].length + at % BLOCK), stored + at,
-                  work[at / BLOCK].gain + at % BLOCK, work[at / BLOCK].give + at % BLOCK, kept) *
-            (1.0F / (length + 1e-20F));
+            relax(stretch, stored + at, gain, give, kept) * (1.0F / (length + 1e-20F));
     }
     // Idle lanes repeat the vertices of their block's first, so the stores go backwards.
 #pragma GCC unroll 1

@@ -20,10 +20,6 @@ typedef struct {
     bool undamped;
 } Loads;
 
-#define EACH_PATCH_LANE(index, lane, begin, end)                                                   \
-    for (int64_t index = begin; (index) < (end); (index)++)                                        \
-        for (int lane = 0; (lane) < BLOCK; (lane) += LANES)
-
 static Floats3 gusts_at(const Air *air, const Vec *positions) {
 #define OWN_LANE(lane) lane
     static const int32_t lanes[LANES] = {EACH_LANE(OWN_LANE)};
@@ -61,16 +57,17 @@ static void look_ahead(void *context, int64_t begin, int64_t end) {
 static void measure_faces(void *context, int64_t begin, int64_t end) {
     const Loads *loads = context;
     Work *work = &loads->solver->work;
-    EACH_PATCH_LANE(index, lane, begin, end) {
-        const Patch *patch = &loads->solver->model->sheets.surface.patches.at[index];
-        const int32_t *apex = patch->corner[0] + lane;
-        Floats3 first = f_gather_span(loads->positions, patch->corner[2] + lane, apex);
-        Floats3 second = f_gather_span(loads->positions, apex, patch->corner[1] + lane);
-        f_store3(work->faces.at[index].side[0], lane, first);
-        f_store3(work->faces.at[index].side[1], lane, second);
-        f_store4(work->normal.at + index * BLOCK + lane,
-                 (Floats4){unit_normal(first, second), {0}});
-    }
+    for (int64_t index = begin; index < end; index++)
+        for (int lane = 0; lane < BLOCK; lane += LANES) {
+            const Patch *patch = &loads->solver->model->sheets.surface.patches.at[index];
+            const int32_t *apex = patch->corner[0] + lane;
+            Floats3 first = f_gather_span(loads->positions, patch->corner[2] + lane, apex);
+            Floats3 second = f_gather_span(loads->positions, apex, patch->corner[1] + lane);
+            f_store3(work->faces.at[index].side[0], lane, first);
+            f_store3(work->faces.at[index].side[1], lane, second);
+            f_store4(work->normal.at + index * BLOCK + lane,
+                     (Floats4){unit_normal(first, second), {0}});
+        }
 }
 
 INLINE void load_sides(const FaceWork *faces, int lane, Floats3 sides[3]) {
@@ -79,7 +76,7 @@ INLINE void load_sides(const FaceWork *faces, int lane, Floats3 sides[3]) {
 }
 
 // How far each hinge is from its rest angle. The jump by a full turn is put where the cloth
-// does not go, even when it rests folded nearly flat.
+// does not go, even when it rests folded nearly flat or a seam holds it so.
 INLINE void fold_angles(const Solver *solver, int64_t index, int lane, Floats angles[3]) {
     const Patch *patch = &solver->model->sheets.surface.patches.at[index];
     const Work *work = &solver->work;
@@ -93,7 +90,8 @@ INLINE void fold_angles(const Solver *solver, int64_t index, int lane, Floats an
         Floats angle = hinge_angle(normal, f_gather4(work->normal.at, faces).xyz, sides[k],
                                    f_sqrt(f_dot3(sides[k], sides[k])));
         Floats rest = f_load(solver->model->hinges.at[index].rest_angle[k] + lane);
-        Floats past = angle - 0.5F * rest, turn = f_all((float)(2 * PI));
+        Floats lately = f_load(solver->state.hinges.at[index].lagging[k] + lane);
+        Floats past = angle - 0.5F * rest - 0.15F * lately, turn = f_all((float)(2 * PI));
         angles[k] =
             angle - rest - f_where(past > (float)PI, turn) + f_where(past < -(float)PI, turn);
     }
@@ -287,14 +285,15 @@ Status KERNEL(loads_bending_energy)(Solver *solver, double *energy) {
     on_patches(&loads, measure_faces);
     double sums[BLOCK] = {0};
     int64_t patches = (int64_t)solver->model->hinges.count;
-    EACH_PATCH_LANE(index, lane, 0, patches) {
-        Floats angles[3];
-        fold_angles(solver, index, lane, angles);
-        Floats3 bend = face_bends(solver, index, lane, angles);
-        Floats twice = f_dot3(bend, moments_of(&solver->model->hinges.at[index], lane, bend));
-        for (int own = 0; own < LANES; own++)
-            sums[lane + own] += twice[own];
-    }
+    for (int64_t index = 0; index < patches; index++)
+        for (int lane = 0; lane < BLOCK; lane += LANES) {
+            Floats angles[3];
+            fold_angles(solver, index, lane, angles);
+            Floats3 bend = face_bends(solver, index, lane, angles);
+            Floats twice = f_dot3(bend, moments_of(&solver->model->hinges.at[index], lane, bend));
+            for (int own = 0; own < LANES; own++)
+                sums[lane + own] += twice[own];
+        }
     *energy = 0;
     for (int lane = 0; lane < BLOCK; lane++)
         *energy += sums[lane] / 2;

@@ -4,10 +4,11 @@
 #include "solver/rest.h"
 #include "solver/stretch.h"
 
-double measure_vigour(const Solver *solver) {
+double measure_vigour(const Solver *solver, double most_speed) {
     double sum = 0;
     for (size_t vertex = 0; vertex < solver->state.velocity.count; vertex++)
-        sum += vec_square(vec_widen(solver->state.velocity.at[vertex])) *
+        sum += min_double(vec_square(vec_widen(solver->state.velocity.at[vertex])),
+                          most_speed * most_speed) *
                solver->model->mass.at[vertex];
     return sum;
 }
@@ -30,14 +31,15 @@ static double stretch_energy(const Solver *solver, const MembraneState *strains,
             }
     }
     for (size_t link = 0; link < solver->state.link_stretch.count; link++) {
-        double stiffness = model->links.at[link / BLOCK].stiffness[link % BLOCK];
+        double stiffness =
+            model->links.at[link / BLOCK].stiffness[stretches[link] < 0][link % BLOCK];
         twice += stiffness < RIGID ? stiffness * stretches[link] * stretches[link] : 0;
     }
     return twice / 2;
 }
 
 Status measure_energy(Solver *solver, double *energy) {
-    double vigour = measure_vigour(solver), potential = 0;
+    double vigour = measure_vigour(solver, INFINITY), potential = 0;
     TRY(DISPATCH(loads_bending_energy)(solver, energy));
     for (size_t vertex = 0; vertex < solver->state.position.count; vertex++)
         potential -= solver->model->mass.at[vertex] *

@@ -129,8 +129,9 @@ typedef struct {
 
 INLINE Floats relax_part(Place at, int k, Floats strain, bool slackens) {
     Floats slack = slack_part(strain);
-    Floats pull = relax(slackens ? strain - slack : strain, at.state->strain[k] + at.lane,
-                        at.work->gain[k] + at.lane, at.work->give[k] + at.lane, at.kept);
+    Floats pull =
+        relax(slackens ? strain - slack : strain, at.state->strain[k] + at.lane,
+              f_load(at.work->gain[k] + at.lane), f_load(at.work->give[k] + at.lane), at.kept);
     return slackens ? pull + at.softly * f_load(at.work->start[2][k] + at.lane) * slack : pull;
 }
 
@@ -165,8 +166,7 @@ INLINE void element_solve(Element *element, Place at, bool quad) {
         // A slack thread is drawn in by the shear that it relieves, and so yields more readily.
         Floats drawn[2] = {f_where(strain[0] < 0.0F, f_all(RELIEF)),
                            f_where(strain[1] < 0.0F, f_all(RELIEF))};
-        reach /=
-            1.0F + (float)1 * (drawn[0] + drawn[1]) * (1.0F - f_load(at.work->give[2] + at.lane));
+        reach /= 1.0F + (drawn[0] + drawn[1]) * (1.0F - f_load(at.work->give[2] + at.lane));
         skew[0] = relax_part(at, 2, unslackened(shear_strain(first), strain), false) * reach;
         for (int k = 0; k < 2; k++)
             pull[k] += drawn[k] * f_select(first < 0.0F, -skew[0], skew[0]);

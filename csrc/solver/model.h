@@ -51,7 +51,8 @@ typedef struct {
 // Sixteen springs that share no vertex.
 typedef struct {
     _Alignas(64) int32_t vertex[2][BLOCK];
-    float length[BLOCK], stiffness[BLOCK], weight[BLOCK];
+    float length[BLOCK], weight[BLOCK];
+    float stiffness[2][BLOCK]; // in tension, and in compression
 } LinkBlock;
 
 typedef struct {

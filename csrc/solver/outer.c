@@ -52,6 +52,30 @@ static void apply_loads(Solver *solver, int32_t done) {
     charge(solver, STAGE_LOADS);
 }
 
+static void relax_once(Solver *solver, int32_t substep, int32_t turn) {
+    pins_lead(solver, substep);
+    for (int pass = 0; pass < solver->controls.settings.passes; pass++)
+        stretch_relax(solver, pass == 0);
+    float progress = (float)substep / (float)solver->outer.substeps;
+    seams_relax(solver, progress);
+    DISPATCH(response_relax)(&solver->contact, solver->work.shift.at, verlet_fall(solver, substep),
+                             turn, progress);
+    seams_tighten(solver);
+    pins_hold(solver);
+}
+
+// Strain that the substeps were not made for would be thrown off as speed, and more of it the
+// shorter they are. So it is first worked off by relaxing with the clock stopped.
+static void ease_strain(Solver *solver, int32_t turns) {
+    for (int32_t turn = 1; turn <= turns; turn++)
+        relax_once(solver, 0, turn);
+    for (int32_t vertex = 0; vertex < model_vertices(solver->model); vertex++)
+        QUAD(solver->work.earlier.at[vertex]) +=
+            QUAD(solver->work.shift.at[vertex]) * (Quad){1, 1, 1, 0};
+    pins_begin_outer(solver);
+    response_begin(&solver->contact, solver->outer.substep);
+}
+
 static Status run_substeps(Solver *solver) {
     const OuterStep *outer = &solver->outer;
     TRY(spin_begin(solver));
@@ -59,18 +83,14 @@ static Status run_substeps(Solver *solver) {
     DISPATCH(verlet_begin)(solver);
     stretch_begin(solver);
     response_begin(&solver->contact, outer->substep);
+    int32_t easing = pace_easing(solver);
+    if (easing > 0)
+        ease_strain(solver, easing);
     for (int32_t substep = 1; substep <= outer->substeps; substep++) {
         if ((substep - 1) % (outer->substeps / outer->loadings) == 0)
             apply_loads(solver, substep - 1);
         DISPATCH(verlet_advance)(solver);
-        pins_lead(solver, substep);
-        for (int pass = 0; pass < solver->controls.settings.passes; pass++)
-            stretch_relax(solver, pass == 0);
-        seams_relax(solver, substep);
-        DISPATCH(response_relax)(&solver->contact, solver->work.shift.at,
-                                 verlet_fall(solver, substep), substep, outer->substeps);
-        seams_tighten(solver);
-        pins_hold(solver);
+        relax_once(solver, substep, substep);
         // Asking costs a look at the clock, which a small cloth's substep would notice.
         solver->unchecked +=
             model_vertices(solver->model) * (int64_t)solver->controls.settings.passes;
@@ -107,7 +127,7 @@ static Status commit(Solver *solver, double error) {
         TRY(response_commit(&solver->contact, outer->substep));
     pins_add_impulses(solver);
     seams_commit(solver);
-    pace_learn(solver, error, solver->contact.crowding);
+    pace_learn(solver, error, solver->contact.crowding, seams_tug(solver));
     memcpy(state->position.at, work->next.at, state->position.count * sizeof(Vec));
     memcpy(state->velocity.at, work->earlier.at, state->velocity.count * sizeof(VecF));
     ARRAY_SWAP(state->membrane, work->membrane_state);

@@ -18,6 +18,11 @@
 // substep worth spending on that.
 #define OVERLAP 0.08
 #define SHORTEST_FOR_OVERLAP 1e-4
+// How far seams may undo contact, over the thickness, and how many times the error that may count.
+#define SEAM_TUG 0.5
+#define MOST_FOR_SEAMS 6
+// A mend by the guard is left to the substeps if they would undo it no faster than this, in m/s.
+#define HARMLESS_SPEED 3.0
 // How long a peak in the error is remembered, in seconds.
 #define MEMORY 0.1
 // A whole number of substeps may be shorter than asked for, and the cloth is then softened to
@@ -153,16 +158,25 @@ bool pace_retry(Solver *solver, double error) {
     return true;
 }
 
-void pace_learn(Solver *solver, double error, double crowding) {
+int32_t pace_easing(const Solver *solver) {
+    double excess =
+        max_double(solver->state.last_substep, solver->contact.state.mended / HARMLESS_SPEED) /
+        solver->outer.felt_substep;
+    return excess < 2 ? 0 : (int32_t)min_double(excess * excess, solver->outer.substeps);
+}
+
+void pace_learn(Solver *solver, double error, double crowding, double tug) {
     State *state = &solver->state;
     double tolerance = solver->controls.settings.tolerance;
     // A step too short to work off the error that it began with says nothing about the substep.
     double used = solver->outer.substeps > 1
                       ? solver->outer.felt_substep
                       : max_double(solver->outer.felt_substep, state->substep);
+    state->last_substep = solver->outer.felt_substep;
     double pressing =
         min_double(crowding / OVERLAP, AIM / (SHORTEST_FOR_OVERLAP * SHORTEST_FOR_OVERLAP));
-    state->demand = max_double(max_double(error / (used * used), pressing * tolerance),
+    double sewn = clamp_double(tug / SEAM_TUG * AIM * tolerance, error, MOST_FOR_SEAMS * error);
+    state->demand = max_double(max_double(sewn / (used * used), pressing * tolerance),
                                state->demand * MEMORY / (MEMORY + solver->outer.length));
     // A sudden change of stiffness makes the cloth ring, and one that answers each peak of the
     // ringing feeds it. So the substep glides, unless the error is close to the tolerance.

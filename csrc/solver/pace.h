@@ -16,5 +16,10 @@ double pace_error(Solver *solver);
 // Whether to redo the outer step; if so, it now has more substeps.
 bool pace_retry(Solver *solver, double error);
 
+// How many times to relax before the substeps, if they are much too short for the strain that the
+// outer step before has left.
+int32_t pace_easing(const Solver *solver);
+
 // `crowding` is the overlap of cloth on cloth, over its thickness and the squared substep.
-void pace_learn(Solver *solver, double error, double crowding);
+// `tug` is as `seams_tug` gives it.
+void pace_learn(Solver *solver, double error, double crowding, double tug);

@@ -2,6 +2,11 @@
 
 #include "core/lanes_gather.h"
 
+static const Layer *stitch_layer(const Solver *solver, size_t index) {
+    const Sheets *sheets = &solver->model->sheets;
+    return &sheets->layers.at[sheets->cloth.at[solver->model->stitches.at[index].vertex[0]]];
+}
+
 void seams_begin(Solver *solver) {
     const Vec *at = solver->state.position.at;
     for (size_t index = 0; index < solver->model->stitches.count; index++) {
@@ -11,16 +16,15 @@ void seams_begin(Solver *solver) {
         double length = vec_length(span), pull = stitch->speed * solver->outer.length;
         double gap = min_double(solver->state.stitch_gap.at[index], length);
         // A thread that meets resistance waits for the cloth instead of pulling ever harder.
-        double lead = 0.25 * solver->model->sheets.layers
-                                 .at[solver->model->sheets.cloth.at[stitch->vertex[0]]]
-                                 .spacing;
+        double lead = 0.25 * stitch_layer(solver, index)->spacing;
         double later = length - gap > lead ? gap : max_double(gap - pull, 0);
         solver->work.stitches.at[index] =
-            (StitchWork){vec_narrow(span), {(float)gap, (float)later}};
+            (StitchWork){vec_narrow(span), {(float)gap, (float)later}, 0};
     }
 }
 
-INLINE void relax_stitch(Solver *solver, size_t index, float progress) {
+// Closes this share of the excess gap, and returns the excess.
+INLINE float relax_stitch(Solver *solver, size_t index, float progress, float share) {
     const Stitch *stitch = &solver->model->stitches.at[index];
     const StitchWork *work = &solver->work.stitches.at[index];
     float weights[3] = {1, (float)stitch->along - 1, (float)-stitch->along};
@@ -37,26 +41,35 @@ INLINE void relax_stitch(Solver *solver, size_t index, float progress) {
     float length = sqrtf(squares[0] + squares[1] + squares[2]);
     float gap = work->gap[0] + (work->gap[1] - work->gap[0]) * progress;
     if (length <= gap || least == 0)
-        return;
+        return 0;
     float tug = (length - gap) / max_float(mobility, 0.125F / least);
     if (work->gap[0] > 0)
         tug = min_float(tug, (float)(stitch->pull * solver->outer.substep * solver->outer.substep));
-    Quad pull = span * (tug / length);
+    Quad pull = span * (share * tug / length);
     for (int k = 0; k < 3; k++) {
         VecF *shift = &solver->work.shift.at[stitch->vertex[k]];
         QUAD(*shift) -= pull * (weights[k] * shift->w);
     }
+    return tug * mobility;
 }
 
-void seams_relax(Solver *solver, int32_t substep) {
+void seams_relax(Solver *solver, float progress) {
     for (size_t index = 0; index < solver->model->stitches.count; index++)
-        relax_stitch(solver, index, (float)substep / (float)solver->outer.substeps);
+        relax_stitch(solver, index, progress, 1);
 }
 
 void seams_tighten(Solver *solver) {
     for (size_t index = solver->model->stitches.count; index-- > 0;)
         if (solver->work.stitches.at[index].gap[0] == 0)
-            relax_stitch(solver, index, 1);
+            solver->work.stitches.at[index].tug = relax_stitch(solver, index, 1, 0.5F);
+}
+
+double seams_tug(const Solver *solver) {
+    double most = 0;
+    for (size_t index = 0; index < solver->model->stitches.count; index++)
+        most = max_double(most, solver->work.stitches.at[index].tug /
+                                    stitch_layer(solver, index)->thickness);
+    return most;
 }
 
 void seams_commit(Solver *solver) {

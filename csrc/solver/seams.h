@@ -4,8 +4,11 @@
 #include "solver/solver.h"
 
 void seams_begin(Solver *solver);
-void seams_relax(Solver *solver, int32_t substep);
+void seams_relax(Solver *solver, float progress);
 
-// Goes over the closed stitches again, backwards: in a pleat, several pull on one vertex.
+// Goes over the closed stitches again after contact, and halves the gaps that it has made.
 void seams_tighten(Solver *solver);
+
+// The widest gap that the last tightening found in a stitch, over the thickness.
+double seams_tug(const Solver *solver);
 void seams_commit(Solver *solver);

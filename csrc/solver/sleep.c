@@ -4,7 +4,7 @@
 
 // The cloth must be slower than this share of its size a second, for this many seconds. In that
 // time it must also have lost half its speed or be all but still, or it may be a slow drift.
-#define SLOW 2e-4
+#define SLOW 1e-3
 #define SLOW_FOR 0.25
 #define ALL_BUT_STILL 2e-6
 
@@ -77,11 +77,15 @@ static void fall_asleep(State *state, double thickness) {
     state->sleep.origin = origin, state->sleep.asleep = true;
 }
 
-static bool is_faster(const State *state, float limit, float *fastest) {
-    float most = 0;
-    for (size_t vertex = 0; vertex < state->velocity.count && most <= limit * limit; vertex++) {
-        Quad squares = QUAD(state->velocity.at[vertex]) * QUAD(state->velocity.at[vertex]);
-        most = max_float(most, squares[0] + squares[1] + squares[2]);
+// Speed is taken from the motion over the step, since a vertex in a hard contact can have a
+// velocity that takes it nowhere.
+static bool is_faster(const Solver *solver, double dt, float limit, float *fastest) {
+    const State *state = &solver->state;
+    float most = state->position.count == solver->backup.position.count ? 0 : INFINITY;
+    for (size_t vertex = 0; vertex < state->position.count && most <= limit * limit; vertex++) {
+        Vec moved = vec_sub(state->position.at[vertex], solver->backup.position.at[vertex]);
+        double claimed = vec_square(vec_widen(state->velocity.at[vertex])) / (20 * 20);
+        most = max_float(most, (float)max_double(vec_square(moved) / (dt * dt), claimed));
     }
     *fastest = sqrtf(most);
     return *fastest > limit;
@@ -100,7 +104,7 @@ void sleep_watch(Solver *solver, double dt) {
         solver_has_air(solver) && vec_square(settings->wind.swing) + settings->wind.turbulence > 0;
     float fastest;
     if (sleep->asleep || settings->sleep == 0 || gusty || state->position.count == 0 ||
-        state->stats.crushed || is_faster(state, (float)(SLOW * extent), &fastest)) {
+        state->stats.crushed || is_faster(solver, dt, (float)(SLOW * extent), &fastest)) {
         *sleep = (Sleep){0};
         return;
     }

@@ -7,7 +7,7 @@ void solver_forget(Solver *solver) {
     if (state->hinges.count)
         memset(state->hinges.at, 0, state->hinges.count * sizeof(HingeState));
     state->primed = false;
-    state->substep = state->demand = 0;
+    state->substep = state->last_substep = state->demand = 0;
     contact_forget(&solver->contact);
 }
 

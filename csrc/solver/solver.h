@@ -33,9 +33,10 @@ typedef struct {
 
 typedef struct {
     double time;
-    double substep;   // the length that the error last asked for, or 0 at the start
-    double demand;    // the recent peak of the strain error over the squared substep
-    double primed_at; // the time when the strains were last taken from the positions
+    double substep;      // the length that the error last asked for, or 0 at the start
+    double last_substep; // as the cloth felt it
+    double demand;       // the recent peak of the strain error over the squared substep
+    double primed_at;    // the time when the strains were last taken from the positions
     int64_t steps;
     size_t guessed_pins; // how many pins there were when the substep was last guessed
     bool primed;         // whether the strains and angles below belong to these positions
@@ -87,7 +88,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(64) float span[3][BLOCK];
-    float gain[BLOCK], give[BLOCK];
+    float gain[2][BLOCK], give[2][BLOCK]; // in tension, and in compression
 } LinkWork;
 
 // A patch's sides are done with once its loads are known.
@@ -99,6 +100,7 @@ typedef union {
 typedef struct {
     VecF span;    // from the edge to the vertex, at the start of the outer step
     float gap[2]; // how far apart they may be at its start and its end
+    float tug;    // of the last tightening
 } StitchWork;
 
 typedef struct {

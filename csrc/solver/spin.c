@@ -88,11 +88,7 @@ static Vec turning_rate(const Moments *sums, Vec spin) {
     Vec rows[3] = {vec(trace - squares.x, -mixed.z, -mixed.y),
                    vec(-mixed.z, trace - squares.y, -mixed.x),
                    vec(-mixed.y, -mixed.x, trace - squares.z)};
-    double determinant = vec_dot(rows[0], vec_cross(rows[1], rows[2]));
-    Vec turn =
-        vec(vec_dot(spin, vec_cross(rows[1], rows[2])), vec_dot(spin, vec_cross(rows[2], rows[0])),
-            vec_dot(spin, vec_cross(rows[0], rows[1])));
-    return vec_scale(turn, determinant > 0 ? 1 / determinant : 0);
+    return vec_solve_symmetric(rows, spin);
 }
 
 void spin_restore(Solver *solver) {

@@ -13,6 +13,8 @@
 #define STILL 5e-5
 // No step of it lasts more radians than this of the quickest ripple.
 #define SETTLE_PHASE 500
+// A peak has passed once the energy is down to this share of it, which mere noise does not do.
+#define PAST_PEAK 0.8
 enum { STEPS_PER_LOOK = 12 };
 
 static Status advance(Solver *solver, double dt) {
@@ -80,7 +82,7 @@ static void stop_cloth(State *state) {
 // which is when it passes nearest to its equilibrium. No force is changed.
 static Status settle(Solver *solver, double max_seconds, bool *settled) {
     State *state = &solver->state;
-    double start = state->time, extent = INFINITY, last_vigour = 0, dt = 1.0 / 60;
+    double start = state->time, extent = INFINITY, last_peak = 0, dt = 1.0 / 60;
     int64_t started_crossed = 0;
     double quickest = 0, peak = 0, mass = 1e-300;
     for (size_t vertex = 0; vertex < solver->model->mass.count; vertex++)
@@ -95,19 +97,21 @@ static Status settle(Solver *solver, double max_seconds, bool *settled) {
         TRY(advance(solver, dt));
         stop_colliders(solver);
         started_crossed += state->stats.started_crossed;
-        double vigour = measure_vigour(solver);
-        peak = max_double(peak, vigour);
+        // A few vertices in a hard contact may have a speed that never takes them anywhere.
+        double vigour = measure_vigour(solver, INFINITY),
+               calm = 0.4 * STILL * extent / (STEPS_PER_LOOK * dt);
+        peak = max_double(peak, measure_vigour(solver, 8 * calm));
         if (step % STEPS_PER_LOOK == 0) {
             // A quick ringing may go nowhere, and still upset the forces.
             TRY(stayed_put(solver, STILL * extent, settled));
-            *settled &= sqrt(peak / mass) * STEPS_PER_LOOK * dt <= 0.4 * STILL * extent;
+            *settled &= sqrt(peak / mass) <= calm;
             peak = 0;
         }
-        if (vigour < last_vigour || *settled)
-            stop_cloth(state), vigour = 0;
+        if (vigour < PAST_PEAK * last_peak || *settled)
+            stop_cloth(state), vigour = last_peak = 0;
         // Cloth that is stiff enough to need tiny substeps also swings and settles quickly.
         dt = min_double(SETTLE_STEP, SETTLE_PHASE / sqrt(quickest + 1));
-        last_vigour = vigour;
+        last_peak = max_double(last_peak, vigour);
     }
     state->primed_at -= state->time - start;
     state->time = start, state->stats.started_crossed = started_crossed;

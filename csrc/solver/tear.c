@@ -271,15 +271,14 @@ static int worst_first(const void *a, const void *b) {
     return 2 * left->place + left->thread - 2 * right->place - right->thread;
 }
 
-// A tear relieves the cloth around it, which the tensions do not show yet. So the worst goes first,
-// and whatever lies along the same threads as a fresh tear waits for the next outer step.
+// A tear relieves the cloth around it, which the tensions do not show yet. So only the worst
+// goes, and the rest wait for the next outer step.
 Status tear_overloaded(Solver *solver) {
     TRY(list_overloads(solver));
     size_t count = solver->work.overloads.count;
     if (count > 1)
         qsort(solver->work.overloads.at, count, sizeof(Overload), worst_first);
-    int torn = 0;
-    for (size_t index = 0; index < count && torn < 1; index++) {
+    for (size_t index = 0; index < count; index++) {
         Overload overload = solver->work.overloads.at[index];
         Crack best = {0};
         bool gives = false;
@@ -292,8 +291,8 @@ Status tear_overloaded(Solver *solver) {
         }
         if (best.count > 0 && gives) {
             TRY(part_and_split(solver, best.sides, best.count));
-            torn++;
+            return finish_tearing(solver);
         }
     }
-    return torn ? finish_tearing(solver) : STATUS_OK;
+    return STATUS_OK;
 }

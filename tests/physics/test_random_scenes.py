@@ -11,7 +11,7 @@ import muslin as ms
 from crossings import count_crossings
 from experiments import MESH_KINDS, sheet
 
-SEEDS = int(os.environ.get("MUSLIN_SEEDS", "12"))
+SEEDS = int(os.environ.get("MUSLIN_SEEDS", "100"))
 FIRST_SEED = int(os.environ.get("MUSLIN_FIRST_SEED", "0"))
 # Colliders stay within REACH of their own stations, so they never leave cloth without room.
 REACH, STATIONS, FLOOR = 0.3, [(0, 0, 0), (0.65, 0, 0)], -0.4

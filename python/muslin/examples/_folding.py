@@ -88,4 +88,7 @@ def folding(fabric: str = "jersey", cell: float = 0.02, threads: int | None = No
         for _ in make_fold(scene, fold, reach=1.2 * cell):
             scene.step()
             recording.append(scene)
+    for _ in range(2 * RESTING_FRAMES):
+        scene.step()
+        recording.append(scene)
     return recording
