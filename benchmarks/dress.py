@@ -39,9 +39,9 @@ class Dress:
         return float(np.linalg.norm(gaps, axis=1).max())
 
     def crossings(self) -> int:
-        # In a pleat, faces meet at a seam with no stitch directly between them.
+        # In a pleat, faces up to two edges apart along the seam are neighbours.
         seam = np.unique(self.stitched)
-        meeting = seam[coincident(self.cloth.positions[seam], within=EDGE_LENGTH)]
+        meeting = seam[coincident(self.cloth.positions[seam], within=2 * EDGE_LENGTH)]
         return count_crossings(self.scene, joined=meeting)
 
     def open_seams(self) -> Iterator[str]:

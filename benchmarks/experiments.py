@@ -127,6 +127,10 @@ def cusick_drape(fabric: str, kind: str, rings: int = 20) -> ms.Mesh:
     scene.add_collider(top.translated((0, 0, -ms.FABRICS[fabric].thickness / 2)))
     cloth = scene.add_cloth(mesh, fabric)
     cloth.grab((0, 0, 0), 0.8 * TABLE_RADIUS)
+    # The test lowers its support slowly. Dropped, a disc may lock into a lobe or two more.
+    for frame in range(1, 121):
+        scene.gravity = (0, 0, -GRAVITY * (frame / 120) ** 2)
+        scene.step()
     settle(scene)
     return cloth.mesh
 

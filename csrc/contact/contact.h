@@ -29,6 +29,7 @@ typedef struct {
     bool surveyed;   // whether the crossings are known
     bool tangled;    // whether there are any
     bool touching;   // whether the last outer step had touches
+    bool crushing;   // whether it had cloth pressed into a collider
     int32_t fewest_crossings;
     double stalled;     // how long untangling has got nowhere
     double age, window; // of the list

@@ -97,3 +97,42 @@ Status expel_from_meshes(Contact *contact, int32_t *count) {
     }
     return STATUS_OK;
 }
+
+// Fills in the way that each vertex is drawn, with `w` one more than the collider that draws it,
+// or -1 where another opposes that.
+static void find_opposed(const Touches *touches, VecF *drawn) {
+    for (size_t turn = 0; turn < 2 * touches->count; turn++) {
+        bool first = turn < touches->count;
+        const Touch *touch = &touches->at[first ? turn : turn - touches->count];
+        if (touch->obstacle < 0 || (first ? !touch->untangles : touch->gap > touch->thickness))
+            continue;
+        VecF push = vec_narrow(vec_scale(vec_widen(touch->normal), touch_side(touch) > 0 ? 1 : -1));
+        push.w = (float)touch->obstacle + 1;
+        for (int k = 0; k < touch->arity; k++) {
+            VecF *own = &drawn[touch->vertex[k]];
+            if (first && own->w == 0)
+                *own = push;
+            else if (!first && own->w != push.w && vec_dot(vec_widen(*own), vec_widen(push)) < -0.5)
+                own->w = -1;
+        }
+    }
+}
+
+Status expel_unless_crushed(Contact *contact) {
+    Touches *touches = &contact->work.touches;
+    TRY(ARRAY_ZEROS(contact->work.sums[0], cloth_vertices(contact)));
+    find_opposed(touches, contact->work.sums[0].at);
+    size_t kept = 0;
+    for (size_t index = 0; index < touches->count; index++) {
+        const Touch *touch = &touches->at[index];
+        bool opposed = false;
+        for (int k = 0; k < touch->arity && touch->untangles && touch->obstacle >= 0; k++)
+            opposed |= contact->work.sums[0].at[touch->vertex[k]].w < 0;
+        contact->crushed += opposed;
+        if (!opposed)
+            touches->at[kept++] = *touch;
+    }
+    contact->state.crushing = kept < touches->count;
+    touches->count = kept;
+    return STATUS_OK;
+}

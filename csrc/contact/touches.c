@@ -1,5 +1,6 @@
 #include "contact/touches.h"
 
+#include "contact/expel.h"
 #include "contact/pinch.h"
 #include "contact/response.h"
 
@@ -146,6 +147,7 @@ Status touches_share_area(Contact *contact, const float *areas) {
 
 Status touches_find(Contact *contact) {
     Touches *touches = &contact->work.touches;
+    bool untangling = touches->count > 0;
     TRY(index_grips(contact));
     TRY(touch_pairs(contact, VERTEX_FACE));
     TRY(drop_shielded(contact));
@@ -160,8 +162,12 @@ Status touches_find(Contact *contact) {
         touch->motion =
             vec_narrow(vec_add(vec_widen(touch->motion), touch_rolling(contact, touch)));
         touch->untangles = touch->gap + touch->thickness < -1e-7F;
+        untangling |= touch->untangles;
         contact->started_crossed += touch->untangles && !contact->state.surveyed;
     }
+    contact->state.crushing = false;
+    if (untangling && contact->obstacles.count > 1)
+        TRY(expel_unless_crushed(contact));
     contact->state.surveyed = true;
     contact->state.touching = touches->count > 0;
     if (touches->count > 0) {

@@ -1,5 +1,6 @@
 #include "contact/touches.h"
 
+#include "contact/creases.h"
 #include "contact/sieve.h"
 
 INLINE Doubles3 weighted(const Doubles weights[4], const Doubles3 points[4]) {
@@ -15,6 +16,7 @@ typedef struct {
     Doubles3 normal;
     Doubles distance; // along the normal, at the start
     Doubles closest;  // the least distance to be expected
+    Longs slides;     // it moves by more than half its thickness
     Longs flat;       // the pair spans a plane
 } Meeting;
 
@@ -24,7 +26,15 @@ INLINE Meeting foresee(PairKind kind, const Doubles3 start[4], const Doubles3 en
                        Doubles thickness) {
     Nearest now = d_nearest(kind, start);
     Doubles distance = d_sqrt(d_dot3(now.gap, now.gap));
-    Doubles3 plane = d_unit(pair_normal(kind, start));
+    Doubles3 across = pair_normal(kind, start), plane = d_unit(across);
+    // The plane of edges that are nearly parallel lies any way at all, so they count as rims.
+    Longs parallel = {0};
+    if (kind == EDGE_EDGE) {
+        Doubles3 first = d_sub3(start[1], start[0]), second = d_sub3(start[3], start[2]);
+        parallel =
+            (Longs)(d_dot3(across, across) < 0.05 * d_dot3(first, first) * d_dot3(second, second));
+    }
+    now.inside &= ~parallel;
     Doubles height = d_dot3(plane, d_sub3(start[0], start[3]));
     Doubles later = d_dot3(d_unit(pair_normal(kind, end)), d_sub3(end[0], end[3]));
     later = d_select((Longs)(height < 0.0), -later, later), height = d_abs(height);
@@ -35,19 +45,21 @@ INLINE Meeting foresee(PairKind kind, const Doubles3 start[4], const Doubles3 en
     Doubles near = 0.75 * d_min(thickness, distance);
     passing -=
         d_sqrt(d_max(passing * passing - (distance * distance - near * near) / speed, d_all(0)));
-    passing = d_select(now.inside, d_all(1), d_max(d_min(passing, d_all(1)), d_all(0)));
-    Doubles when =
-        d_select((Longs)(later < level), (height - level) / (height - later + 1e-300), passing);
+    // That may be just after the step, since the cloth can go further than is expected.
+    passing = d_select(now.inside, d_all(1), d_max(d_min(passing, d_all(1.5)), d_all(0)));
+    Longs lands = (Longs)(later < level) & ~parallel;
+    Doubles when = d_select(lands, (height - level) / (height - later + 1e-300), passing);
     Doubles3 points[4];
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
         points[k] = d_add_scaled3(start[k], d_sub3(end[k], start[k]), when);
     Nearest then = d_nearest(kind, points);
-    Longs ahead = then.inside & (Longs)(height > 0.25 * thickness) &
+    Longs ahead = then.inside & ((Longs)(height > 0.25 * thickness) | parallel) &
                   ~(now.inside & (Longs)(distance < 1.5 * thickness));
     Longs inside = now.inside | ahead;
-    ahead |= ~now.inside & ~(Longs)(later < level);
-    Meeting meeting = {.flat = (Longs)(d_dot3(plane, plane) > 0.5)};
+    ahead |= ~now.inside & ~lands;
+    Meeting meeting = {.slides = (Longs)(speed > 0.25 * thickness * thickness),
+                       .flat = (Longs)(d_dot3(plane, plane) > 0.5)};
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
         meeting.nearest.weight[k] = d_select(ahead, then.weight[k], now.weight[k]);
@@ -95,6 +107,14 @@ static bool corners_suffice(const Contact *contact, PairKind kind, const Pair *p
     return longest < 4.5 * pair_obstacle(contact, pair)->radius * pair_thickness(contact, pair);
 }
 
+static double distance_along(const Contact *contact, const Pair *pair, const double weights[4],
+                             Vec normal) {
+    Vec gap = {0}, origin = contact->from[pair->vertex[0]];
+    for (int k = 1; k < 4; k++)
+        gap = vec_add_scaled(gap, vec_sub(contact->from[pair->vertex[k]], origin), weights[k]);
+    return vec_dot(gap, normal);
+}
+
 INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pairs,
                           Touches *touches) {
     TRY(ARRAY_RESERVE(*touches, pairs->count));
@@ -119,9 +139,13 @@ INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pa
             double weights[4] = {all[0][lane], all[1][lane], all[2][lane], all[3][lane]};
             Vec normal = lane_vec(meeting.normal, lane);
             Touch *touch = &touches->at[touches->count];
+            double distance = meeting.distance[lane];
+            if (kind == EDGE_EDGE && meeting.slides[lane] && creases_level(contact, pair, &normal))
+                distance = max_double(distance_along(contact, pair, weights, normal),
+                                      min_double(distance, thickness[lane]));
             if (pair_exempt(contact, pair) ||
-                (meeting.distance[lane] < COINCIDENT && !orient_coincident(pair, kind, &normal)) ||
-                !touch_make(contact, touch, pair, weights, normal, meeting.distance[lane]) ||
+                (distance < COINCIDENT && !orient_coincident(pair, kind, &normal)) ||
+                !touch_make(contact, touch, pair, weights, normal, distance) ||
                 (pair->vertex[0] < 0 && touch->arity == 1))
                 continue;
             touch->by_vertex = kind == VERTEX_FACE && meeting.flat[lane] &&

@@ -225,7 +225,8 @@ Status untangle(Contact *contact) {
     TRY(expel_from_meshes(contact, &inside));
     contact->crossings = count;
     contact->started_crossed += state->surveyed ? 0 : count;
-    if (!state->surveyed || state->stalled == 0 || count < state->fewest_crossings)
+    if (!state->surveyed || state->stalled == 0 || state->crushing ||
+        count < state->fewest_crossings)
         state->fewest_crossings = count, state->stalled = 0;
     state->stalled += contact->step.length;
     state->tangled = count + inside > 0;
@@ -240,8 +241,8 @@ Status untangle(Contact *contact) {
         uint8_t flags = 0;
         for (int k = 0; k < 3; k++)
             flags |= state->crossed.at[faces[0].vertex[k]];
-        // A face with a corner inside a mesh comes out with that corner.
-        if (faces[1].vertex[0] >= 0 || !(flags & INSIDE_MESH))
+        // A face with a corner inside a mesh comes out with that corner, once there is room.
+        if (faces[1].vertex[0] >= 0 || !(flags & INSIDE_MESH || state->crushing))
             TRY(draw_apart(contact, faces));
     }
     return STATUS_OK;

@@ -4,6 +4,10 @@
 #include "core/lanes_gather.h"
 #include "solver/stretch.h"
 
+// A rigid constraint is relaxed this many times too far, which those after it will partly undo.
+// At 4/3 the quickest ripples would grow.
+#define OVERSHOOT 1.125F
+
 // How readily a vertex moves, and the least that a constraint takes it to. Pins keep only a trace
 // of mobility, which would make a constraint between two of them all but infinitely stiff.
 typedef struct {
@@ -27,15 +31,18 @@ INLINE void set_gain(const Solver *solver, float *gain, float *give, Floats stif
     Floats scaled = stiffness * (squared / (1 - kept));
     // A relaxation leaves half its move undone by those after it, on average.
     float felt = (float)(solver->outer.felt_substep * solver->outer.felt_substep),
-          caution = (1 + felt / squared) / 2;
+          caution = (1 + felt / squared) / (2 * OVERSHOOT);
     Floats inverse = 1.0F / (scaled * caution * f_max(mobility.actual, mobility.least) + 1.0F);
     f_store(gain, scaled * inverse);
     f_store(give, inverse);
 }
 
 // Returns the multiplier, and moves the stored strain to what that multiplier stands for.
-INLINE Floats relax(Floats strain, float *stored, Floats gain, Floats give, float kept) {
+INLINE Floats relax(Floats strain, float *stored, Floats gain, Floats give, float kept,
+                    bool evens) {
     Floats before = kept * f_load(stored), excess = strain - before;
+    if (evens)
+        return gain * excess * 0.5F;
     f_store(stored, before + give * excess);
     return gain * excess;
 }

@@ -35,7 +35,7 @@ INLINE Floats3 span_now(const VecF *shift, const LinkBlock *block, const LinkWor
 enum { STRIP = 8 * BLOCK };
 
 INLINE void relax_strip(const LinkBlock *blocks, const LinkWork *work, float *stored, VecF *shift,
-                        unsigned count, float kept) {
+                        unsigned count, Pass pass) {
     Floats4 ends[STRIP / LANES][2];
     Floats3 spans[STRIP / LANES];
     Floats pulls[STRIP / LANES];
@@ -55,8 +55,9 @@ INLINE void relax_strip(const LinkBlock *blocks, const LinkWork *work, float *st
             f_select(pushes, f_load(own->gain[1] + at % BLOCK), f_load(own->gain[0] + at % BLOCK));
         Floats give =
             f_select(pushes, f_load(own->give[1] + at % BLOCK), f_load(own->give[0] + at % BLOCK));
-        pulls[at / LANES] =
-            relax(stretch, stored + at, gain, give, kept) * (1.0F / (length + 1e-20F));
+        pulls[at / LANES] = relax(stretch, stored + at, gain, give, pass == FIRST_PASS ? 0 : 1,
+                                  pass == EVENING_PASS) *
+                            (1.0F / (length + 1e-20F));
     }
     // Idle lanes repeat the vertices of their block's first, so the stores go backwards.
 #pragma GCC unroll 1
@@ -75,7 +76,7 @@ void KERNEL(links_relax)(void *context, int64_t begin, int64_t end) {
         int64_t left = (sweep->first + end - index) * BLOCK;
         relax_strip(solver->model->links.at + index, solver->work.links.at + index,
                     solver->work.link_stretch.at + index * BLOCK, solver->work.shift.at,
-                    left < STRIP ? (unsigned)left : STRIP, sweep->first_pass ? 0 : 1);
+                    left < STRIP ? (unsigned)left : STRIP, sweep->pass);
     }
 }
 

@@ -4,11 +4,10 @@
 #include "solver/rest.h"
 #include "solver/stretch.h"
 
-double measure_vigour(const Solver *solver, double most_speed) {
+double measure_vigour(const Solver *solver) {
     double sum = 0;
     for (size_t vertex = 0; vertex < solver->state.velocity.count; vertex++)
-        sum += min_double(vec_square(vec_widen(solver->state.velocity.at[vertex])),
-                          most_speed * most_speed) *
+        sum += vec_square(vec_widen(solver->state.velocity.at[vertex])) *
                solver->model->mass.at[vertex];
     return sum;
 }
@@ -39,7 +38,7 @@ static double stretch_energy(const Solver *solver, const MembraneState *strains,
 }
 
 Status measure_energy(Solver *solver, double *energy) {
-    double vigour = measure_vigour(solver, INFINITY), potential = 0;
+    double vigour = measure_vigour(solver), potential = 0;
     TRY(DISPATCH(loads_bending_energy)(solver, energy));
     for (size_t vertex = 0; vertex < solver->state.position.count; vertex++)
         potential -= solver->model->mass.at[vertex] *

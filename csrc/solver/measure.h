@@ -14,5 +14,4 @@ void measure_strain(const Solver *solver, int32_t cloth, double *strain);
 void measure_faces(const Model *model, int32_t cloth, int32_t *faces);
 
 // Twice the kinetic energy.
-// No vertex counts as faster than `most_speed`.
-double measure_vigour(const Solver *solver, double most_speed);
+double measure_vigour(const Solver *solver);

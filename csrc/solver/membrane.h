@@ -125,13 +125,14 @@ typedef struct {
     MembraneState *state;
     int lane;
     float kept, softly;
+    bool evens;
 } Place;
 
 INLINE Floats relax_part(Place at, int k, Floats strain, bool slackens) {
     Floats slack = slack_part(strain);
-    Floats pull =
-        relax(slackens ? strain - slack : strain, at.state->strain[k] + at.lane,
-              f_load(at.work->gain[k] + at.lane), f_load(at.work->give[k] + at.lane), at.kept);
+    Floats pull = relax(slackens ? strain - slack : strain, at.state->strain[k] + at.lane,
+                        f_load(at.work->gain[k] + at.lane), f_load(at.work->give[k] + at.lane),
+                        at.kept, at.evens);
     return slackens ? pull + at.softly * f_load(at.work->start[2][k] + at.lane) * slack : pull;
 }
 

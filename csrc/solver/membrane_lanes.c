@@ -89,7 +89,7 @@ void KERNEL(membrane_begin)(void *sweep, int64_t begin, int64_t end) {
 }
 
 // Idle lanes repeat the vertices of their block's first, so the stores go backwards.
-INLINE void relax_strip(Place first, VecF *shift, int blocks, bool quad) {
+INLINE void relax_strip(Place first, VecF *shift, int blocks, bool quad, bool evens) {
     Element elements[STRIP * PER_BLOCK];
     unsigned count = (unsigned)blocks * PER_BLOCK;
 #pragma GCC unroll 1
@@ -108,7 +108,7 @@ INLINE void relax_strip(Place first, VecF *shift, int blocks, bool quad) {
         element_solve(&elements[v],
                       (Place){first.block + v / PER_BLOCK, first.work + v / PER_BLOCK,
                               first.state + v / PER_BLOCK, (int)(v % PER_BLOCK) * LANES, first.kept,
-                              first.softly},
+                              first.softly, evens},
                       quad);
 #pragma GCC unroll 1
     for (unsigned v = count; v-- > 0;)
@@ -134,12 +134,16 @@ void KERNEL(membrane_relax)(void *context, int64_t begin, int64_t end) {
                        solver->work.membrane.at + index,
                        solver->work.membrane_state.at + index,
                        0,
-                       sweep->first_pass ? retention(solver, label.cloth) : 1,
-                       sweep->first_pass};
-        if (label.quad)
-            relax_strip(first, solver->work.shift.at, blocks, true);
+                       sweep->pass == FIRST_PASS ? retention(solver, label.cloth) : 1,
+                       sweep->pass == FIRST_PASS,
+                       false};
+        VecF *shift = solver->work.shift.at;
+        if (sweep->pass == EVENING_PASS)
+            label.quad ? relax_strip(first, shift, blocks, true, true)
+                       : relax_strip(first, shift, blocks, false, true);
         else
-            relax_strip(first, solver->work.shift.at, blocks, false);
+            label.quad ? relax_strip(first, shift, blocks, true, false)
+                       : relax_strip(first, shift, blocks, false, false);
     }
 }
 

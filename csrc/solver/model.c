@@ -1,6 +1,5 @@
 #include "solver/model.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/bundle.h"
@@ -8,6 +7,7 @@
 #include "solver/bending.h"
 #include "solver/elements.h"
 #include "solver/rest.h"
+#include "solver/sewing.h"
 
 typedef struct {
     ARRAY(Vec) start;
@@ -93,78 +93,6 @@ static Status weigh(Model *model, const ModelInput *input, Scratch *scratch) {
     return STATUS_OK;
 }
 
-static int compare_keys(const void *a, const void *b) {
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
-// Enough to lift the cloth and to pull it snug, but not to wreck it if a collider is in the way.
-static double closing_force(const Model *model, int32_t vertex, double weight_per_stitch) {
-    const Material *material = &model->cloths.at[model->sheets.cloth.at[vertex]].material;
-    double tension = min_double(0.3 * min_double(material->stretch[0], material->stretch[1]), 100);
-    return max_double(tension * sqrt(2.0 * model->sheets.area.at[vertex]), 2 * weight_per_stitch);
-}
-
-static Status make_neighbours(Sheets *sheets, int32_t a, int32_t b) {
-    a = sheets->kin.at[a], b = sheets->kin.at[b];
-    sheets->on_seam.at[a] = sheets->on_seam.at[b] = true;
-    return ARRAY_PUSH(sheets->sewn, sewn_key(a, b));
-}
-
-// A sliver's middle corner lies on its long side, just as a stitched vertex does.
-static Status sew_sliver(Sheets *sheets, int32_t face, const RestFace *rest) {
-    int middle = 0;
-    for (int k = 1; k < 3; k++)
-        middle = vec_square(rest_side(rest, k)) > vec_square(rest_side(rest, middle)) ? k : middle;
-    int32_t kin[3];
-    for (int k = 0; k < 3; k++)
-        kin[k] = sheets->kin.at[*slot_vertex(&sheets->surface, 4 * face + (middle + k) % 3)];
-    for (int end = 1; end < 3 && kin[0] != kin[1] && kin[0] != kin[2]; end++)
-        TRY(make_neighbours(sheets, kin[0], kin[end]));
-    return STATUS_OK;
-}
-
-static Status sew(Model *model, const ModelInput *input, const int32_t *index) {
-    Sheets *sheets = &model->sheets;
-    int32_t count = model_vertices(model);
-    TRY(ARRAY_RESIZE(sheets->kin, count));
-    int32_t *kin = sheets->kin.at;
-    disjoint_reset(kin, count);
-    for (int32_t given = 0; given < count; given++)
-        disjoint_join(kin, index[given], index[input->kin[given]]);
-    TRY(ARRAY_ZEROS(model->stitches, input->stitch_count));
-    double weight = 0;
-    for (int32_t vertex = 0; vertex < count; vertex++)
-        weight += 10 * model->mass.at[vertex];
-    for (size_t given = 0; given < model->stitches.count; given++) {
-        Stitch *stitch = &model->stitches.at[given];
-        for (int k = 0; k < 3; k++)
-            stitch->vertex[k] = index[input->stitched[3 * given + k]];
-        stitch->along = input->sewing[2 * given], stitch->speed = input->sewing[2 * given + 1];
-        stitch->pull =
-            closing_force(model, stitch->vertex[0], weight / (double)model->stitches.count);
-        disjoint_join(kin, stitch->vertex[0], stitch->vertex[stitch->along > 0.5 ? 2 : 1]);
-    }
-    for (int32_t vertex = 0; vertex < count; vertex++)
-        kin[vertex] = disjoint_root(kin, vertex);
-    TRY(ARRAY_ZEROS(sheets->on_seam, count));
-    for (size_t given = 0; given < model->stitches.count; given++) {
-        const Stitch *stitch = &model->stitches.at[given];
-        if (stitch->along > 0 && stitch->along < 1)
-            TRY(make_neighbours(sheets, stitch->vertex[1], stitch->vertex[2]));
-    }
-    EACH_FACE(face, &sheets->surface) {
-        RestFace rest = rest_face(model, face);
-        if (rest_is_sliver(&rest, face_cloth(model, face)))
-            TRY(sew_sliver(sheets, face, &rest));
-    }
-    for (int32_t vertex = 0; vertex < count; vertex++)
-        sheets->on_seam.at[vertex] = sheets->on_seam.at[kin[vertex]];
-    if (sheets->sewn.count)
-        qsort(sheets->sewn.at, sheets->sewn.count, sizeof(uint64_t), compare_keys);
-    return STATUS_OK;
-}
-
 Status model_find_pieces(Model *model) {
     const Surface *surface = &model->sheets.surface;
     int32_t count = model_vertices(model);
@@ -196,7 +124,7 @@ static Status compile(Model *model, const ModelInput *input, Scratch *scratch) {
     TRY(sheets_find_neighbours(&model->sheets));
     TRY(rest_flatten(model, input, scratch->rest.at));
     TRY(weigh(model, input, scratch));
-    TRY(sew(model, input, scratch->index.at));
+    TRY(sewing_build(model, input, scratch->index.at));
     TRY(model_find_pieces(model));
     TRY(bending_build(model, input, scratch->rest.at));
     return elements_build(model, input);

@@ -3,6 +3,7 @@
 #include "contact/guard.h"
 #include "contact/response.h"
 #include "core/clock.h"
+#include "solver/even.h"
 #include "solver/loads.h"
 #include "solver/pace.h"
 #include "solver/pins.h"
@@ -11,7 +12,9 @@
 #include "solver/stretch.h"
 #include "solver/verlet.h"
 
-#define USUAL_OUTER_STEP (1.0 / 120)
+#define USUAL_OUTER_STEP (1.0 / 60)
+// A crack runs by an edge or two in each outer step.
+#define OUTER_STEP_FOR_TEARS (1.0 / 120)
 // How much shorter than usual an outer step may be made, to help the guard.
 #define MOST_CAUTION 64.0
 // It grows back to its usual length over about this many seconds.
@@ -71,7 +74,8 @@ static void ease_strain(Solver *solver, int32_t turns) {
         relax_once(solver, 0, turn);
     for (int32_t vertex = 0; vertex < model_vertices(solver->model); vertex++)
         QUAD(solver->work.earlier.at[vertex]) +=
-            QUAD(solver->work.shift.at[vertex]) * (Quad){1, 1, 1, 0};
+            QUAD(solver->work.shift.at[vertex]) * (Quad){1, 1, 1, 0} +
+            QUAD(solver->state.evened.at[vertex]);
     pins_begin_outer(solver);
     response_begin(&solver->contact, solver->outer.substep);
 }
@@ -106,6 +110,7 @@ static Status run_substeps(Solver *solver) {
 static Status relax_to_tolerance(Solver *solver, double *error) {
     for (;; solver->state.stats.redone++) {
         TRY(run_substeps(solver));
+        even_out(solver);
         *error = pace_error(solver);
         if (!pace_retry(solver, *error))
             break;
@@ -130,6 +135,7 @@ static Status commit(Solver *solver, double error) {
     pace_learn(solver, error, solver->contact.crowding, seams_tug(solver));
     memcpy(state->position.at, work->next.at, state->position.count * sizeof(Vec));
     memcpy(state->velocity.at, work->earlier.at, state->velocity.count * sizeof(VecF));
+    memcpy(state->evened.at, work->acceleration.at, state->evened.count * sizeof(VecF));
     ARRAY_SWAP(state->membrane, work->membrane_state);
     ARRAY_SWAP(state->link_stretch, work->link_stretch);
     if (!state->primed)
@@ -151,7 +157,8 @@ Status outer_step(Solver *solver, double dt) {
         solver->work.masses_known = true, solver->work.gains_for[0] = 0;
     }
     describe_to_contact(solver);
-    TRY(pace_plan(solver, dt, contact_longest_step(contact, USUAL_OUTER_STEP)));
+    double usual = solver->model->tears ? OUTER_STEP_FOR_TEARS : USUAL_OUTER_STEP;
+    TRY(pace_plan(solver, dt, contact_longest_step(contact, usual)));
     if (!solver->state.primed)
         DISPATCH(loads_prime)(solver);
     seams_begin(solver);

@@ -12,15 +12,16 @@
 // its time across a face. Cloth that misses its tolerance even then is being pulled apart.
 #define FASTEST_SOUND 3e4
 // The error to aim for, over the tolerance. Redoing a step jolts the cloth, so it is left room.
-#define AIM 0.62
+#define AIM 0.66
 #define URGENT 0.85
 // The overlap to allow in cloth that presses on cloth, over the thickness, and the shortest
 // substep worth spending on that.
 #define OVERLAP 0.08
 #define SHORTEST_FOR_OVERLAP 1e-4
-// How far seams may undo contact, over the thickness, and how many times the error that may count.
-#define SEAM_TUG 0.5
-#define MOST_FOR_SEAMS 6
+// The gap that contact may open in a seam, over the thickness, and the shortest substep worth
+// spending on that.
+#define SEAM_TUG 0.4
+#define SHORTEST_FOR_SEAMS 1.5e-5
 // A mend by the guard is left to the substeps if they would undo it no faster than this, in m/s.
 #define HARMLESS_SPEED 3.0
 // How long a peak in the error is remembered, in seconds.
@@ -58,9 +59,10 @@ static Status first_guess(Solver *solver) {
         demand = max_double(demand, own);
     }
     solver->needed = sqrt(demand / settings->tolerance);
-    solver->state.demand = max_double(solver->state.demand, 2 * demand);
+    solver->state.demand = max_double(solver->state.demand, demand);
     solver->state.substep =
-        min_double(LONGEST_SUBSTEP, sqrt(settings->tolerance / solver->state.demand));
+        min_double(solver->state.substep > 0 ? solver->state.substep : LONGEST_SUBSTEP,
+                   sqrt(settings->tolerance / demand));
     return solver->needed > MOST_SUBSTEPS && settings->substeps == 0 ? STATUS_TOO_MANY_SUBSTEPS
                                                                      : STATUS_OK;
 }
@@ -86,9 +88,12 @@ static bool can_hold_loads(double seconds, double substep, double bendable) {
 
 Status pace_plan(Solver *solver, double dt, double longest) {
     OuterStep *outer = &solver->outer;
-    if (solver->state.substep == 0 || solver->controls.pins.count > solver->state.guessed_pins)
+    size_t pins = solver->controls.pins.count;
+    double gravity = vec_length(solver->controls.settings.gravity);
+    if (solver->state.substep == 0 || pins > solver->state.guessed_pins ||
+        gravity > solver->state.guessed_gravity)
         TRY(first_guess(solver));
-    solver->state.guessed_pins = solver->controls.pins.count;
+    solver->state.guessed_pins = pins, solver->state.guessed_gravity = gravity;
     double fixed = solver->controls.settings.substeps, left = (1 - outer->to) * dt;
     double substep = fixed > 0 ? dt / fixed : solver->state.substep;
     double bendable = INFINITY;
@@ -108,7 +113,12 @@ Status pace_plan(Solver *solver, double dt, double longest) {
     outer->loadings = exact ? 1 : (int32_t)whole_count(length / bendable);
     while (!exact && !can_hold_loads(length / outer->loadings, substep, bendable))
         outer->loadings++;
-    take_substeps(outer, length / substep);
+    double wanted = length / substep;
+    // The count goes up at once, but down only with room to spare, or it would hunt for ever.
+    if (fixed == 0 && solver->state.last_taken > 0)
+        wanted = clamp_double(length / solver->state.last_taken, wanted,
+                              wanted + 0.35 * outer->loadings);
+    take_substeps(outer, wanted);
     outer->redone = false;
     if (fixed == 0)
         outer->felt_substep = min_double(substep, MOST_SOFTENING * outer->substep);
@@ -172,11 +182,13 @@ void pace_learn(Solver *solver, double error, double crowding, double tug) {
     double used = solver->outer.substeps > 1
                       ? solver->outer.felt_substep
                       : max_double(solver->outer.felt_substep, state->substep);
-    state->last_substep = solver->outer.felt_substep;
+    state->last_substep = solver->outer.felt_substep, state->last_taken = solver->outer.substep;
     double pressing =
         min_double(crowding / OVERLAP, AIM / (SHORTEST_FOR_OVERLAP * SHORTEST_FOR_OVERLAP));
-    double sewn = clamp_double(tug / SEAM_TUG * AIM * tolerance, error, MOST_FOR_SEAMS * error);
-    state->demand = max_double(max_double(sewn / (used * used), pressing * tolerance),
+    double sewn =
+        min_double(tug / (SEAM_TUG * used * used), 1 / (SHORTEST_FOR_SEAMS * SHORTEST_FOR_SEAMS));
+    pressing = max_double(pressing, AIM * sewn);
+    state->demand = max_double(max_double(error / (used * used), pressing * tolerance),
                                state->demand * MEMORY / (MEMORY + solver->outer.length));
     // A sudden change of stiffness makes the cloth ring, and one that answers each peak of the
     // ringing feeds it. So the substep glides, unless the error is close to the tolerance.

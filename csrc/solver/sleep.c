@@ -7,6 +7,8 @@
 #define SLOW 1e-3
 #define SLOW_FOR 0.25
 #define ALL_BUT_STILL 2e-6
+// Stiff cloth can ring with hardly any speed, so its acceleration must be under this, in m/s^2.
+#define BALANCED 0.02
 
 static uint64_t mix(uint64_t digest, double value) {
     uint64_t bits;
@@ -91,6 +93,18 @@ static bool is_faster(const Solver *solver, double dt, float limit, float *faste
     return *fastest > limit;
 }
 
+// The mean acceleration over the step, by which forces are off their values at rest.
+static double unbalance(const Solver *solver, double dt) {
+    double sum = 0, mass = 1e-300;
+    for (size_t vertex = 0; vertex < solver->state.velocity.count; vertex++) {
+        Vec change = vec_sub(vec_widen(solver->state.velocity.at[vertex]),
+                             vec_widen(solver->backup.velocity.at[vertex]));
+        sum += solver->model->mass.at[vertex] * vec_length(change),
+            mass += solver->model->mass.at[vertex];
+    }
+    return sum / (mass * dt);
+}
+
 void sleep_watch(Solver *solver, double dt) {
     const Settings *settings = &solver->controls.settings;
     State *state = &solver->state;
@@ -104,7 +118,8 @@ void sleep_watch(Solver *solver, double dt) {
         solver_has_air(solver) && vec_square(settings->wind.swing) + settings->wind.turbulence > 0;
     float fastest;
     if (sleep->asleep || settings->sleep == 0 || gusty || state->position.count == 0 ||
-        state->stats.crushed || is_faster(solver, dt, (float)(SLOW * extent), &fastest)) {
+        state->stats.crushed || is_faster(solver, dt, (float)(SLOW * extent), &fastest) ||
+        unbalance(solver, dt) > BALANCED) {
         *sleep = (Sleep){0};
         return;
     }

@@ -6,8 +6,10 @@ void solver_forget(Solver *solver) {
     State *state = &solver->state;
     if (state->hinges.count)
         memset(state->hinges.at, 0, state->hinges.count * sizeof(HingeState));
+    if (state->evened.count)
+        memset(state->evened.at, 0, state->evened.count * sizeof(VecF));
     state->primed = false;
-    state->substep = state->last_substep = state->demand = 0;
+    state->substep = state->last_substep = state->last_taken = state->demand = 0;
     contact_forget(&solver->contact);
 }
 
@@ -20,6 +22,7 @@ Status solver_adopt(Solver *solver, const Model *model, const Solver *before,
     TRY(ARRAY_COPY(solver->contact.state.force, before->contact.state.force));
     TRY(ARRAY_ZEROS(state->position, model_vertices(model)));
     TRY(ARRAY_ZEROS(state->velocity, model_vertices(model)));
+    TRY(ARRAY_ZEROS(state->evened, model_vertices(model)));
     TRY(ARRAY_ZEROS(state->membrane, model->membrane.count));
     TRY(ARRAY_ZEROS(state->link_stretch, model->links.count * BLOCK));
     TRY(ARRAY_ZEROS(state->hinges, model->hinges.count));

@@ -33,17 +33,19 @@ typedef struct {
 
 typedef struct {
     double time;
-    double substep;      // the length that the error last asked for, or 0 at the start
-    double last_substep; // as the cloth felt it
-    double demand;       // the recent peak of the strain error over the squared substep
-    double primed_at;    // the time when the strains were last taken from the positions
+    double substep;                  // the length that the error last asked for, or 0 at the start
+    double last_substep, last_taken; // as the cloth felt it, and as it was
+    double demand;                   // the recent peak of the strain error over the squared substep
+    double primed_at;                // the time when the strains were last taken from the positions
     int64_t steps;
-    size_t guessed_pins; // how many pins there were when the substep was last guessed
-    bool primed;         // whether the strains and angles below belong to these positions
+    size_t guessed_pins;    // how many pins there were when the substep was last guessed
+    double guessed_gravity; // and how strong gravity was
+    bool primed;            // whether the strains and angles below belong to these positions
     Stats stats;
     Sleep sleep;
     ARRAY(Vec) position;
     ARRAY(VecF) velocity;
+    ARRAY(VecF) evened; // see even.h
     ARRAY(MembraneState) membrane;
     ARRAY(float) link_stretch;
     ARRAY(HingeState) hinges;
@@ -143,7 +145,8 @@ typedef struct {
     ARRAY(PieceWork) pieces;
     ARRAY(Overload) overloads;
     ARRAY(int32_t) sides;
-    ARRAY(Vec) waypoint; // of a settling
+    ARRAY(Vec) waypoint; // where a settling was at its last look
+    ARRAY(Vec) before;   // and before its last step
     ARRAY(StitchWork) stitches;
 } Work;
 

@@ -10,11 +10,19 @@ static void on_blocks(Solver *solver, PoolTask membrane, PoolTask links) {
 }
 
 static void on_stages(Sweep sweep, const Schedule *schedule, PoolTask task, int64_t grain) {
-    for (size_t index = 0; index < schedule->stage_end.count; index++) {
-        int64_t end = schedule->stage_end.at[index];
-        pool_run(solver_threads(sweep.solver), task, &sweep, end - sweep.first, grain);
-        sweep.first = end;
+    size_t count = schedule->stage_end.count;
+    for (size_t next = 0; next < count; next++) {
+        size_t index = sweep.pass == EVENING_PASS ? count - 1 - next : next;
+        sweep.first = index ? schedule->stage_end.at[index - 1] : 0;
+        pool_run(solver_threads(sweep.solver), task, &sweep,
+                 schedule->stage_end.at[index] - sweep.first, grain);
     }
+}
+
+static void run_pass(Solver *solver, Pass pass) {
+    Sweep sweep = {solver, 0, pass};
+    on_stages(sweep, &solver->model->membrane_schedule, DISPATCH(membrane_relax), MEMBRANE_GRAIN);
+    on_stages(sweep, &solver->model->link_schedule, DISPATCH(links_relax), LINK_GRAIN);
 }
 
 void stretch_begin(Solver *solver) {
@@ -30,10 +38,10 @@ void stretch_prime(Solver *solver) {
 }
 
 void stretch_relax(Solver *solver, bool first_pass) {
-    Sweep sweep = {solver, 0, first_pass};
-    on_stages(sweep, &solver->model->membrane_schedule, DISPATCH(membrane_relax), MEMBRANE_GRAIN);
-    on_stages(sweep, &solver->model->link_schedule, DISPATCH(links_relax), LINK_GRAIN);
+    run_pass(solver, first_pass ? FIRST_PASS : LATER_PASS);
 }
+
+void stretch_even_out(Solver *solver) { run_pass(solver, EVENING_PASS); }
 
 void stretch_measure(Solver *solver) {
     on_blocks(solver, DISPATCH(membrane_measure), DISPATCH(links_measure));

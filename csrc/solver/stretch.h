@@ -18,14 +18,19 @@ void stretch_prime(Solver *solver);
 // One pass over all constraints. Passes after the first refine the same substep.
 void stretch_relax(Solver *solver, bool first_pass);
 
+// Relaxes each constraint half way, in the opposite order, and changes no tension.
+void stretch_even_out(Solver *solver);
+
 // Fills `error_bin` with how far each element's strain is from its tension over its stiffness.
 void stretch_measure(Solver *solver);
+
+typedef enum { FIRST_PASS, LATER_PASS, EVENING_PASS } Pass;
 
 // What the kernels below get as their context. Their ranges of blocks count from `first`.
 typedef struct {
     Solver *solver;
     int64_t first;
-    bool first_pass;
+    Pass pass;
 } Sweep;
 
 DECLARE_KERNEL(void, membrane_begin, void *sweep, int64_t begin, int64_t end);

@@ -65,6 +65,7 @@ static Status copy_vertex(Solver *solver, int32_t vertex, double share) {
     APPEND_COPY(sheets->surface.fan);
     APPEND_COPY(solver->state.position);
     APPEND_COPY(solver->state.velocity);
+    APPEND_COPY(solver->state.evened);
     ContactState *contact = &solver->contact.state;
     if (contact->crossed.count == (size_t)copy)
         APPEND_COPY(contact->crossed);

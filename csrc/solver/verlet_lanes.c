@@ -16,7 +16,8 @@ static void begin(void *context, int64_t first, int64_t end) {
     const Solver *solver = context;
     float substep = (float)solver->outer.substep;
     for (int64_t vertex = first; vertex < end; vertex++) {
-        Quad start = {0, 0, 0, solver->work.inverse_mass.at[vertex]};
+        Quad start = (Quad){0, 0, 0, solver->work.inverse_mass.at[vertex]} -
+                     QUAD(solver->state.evened.at[vertex]);
         QUAD(solver->work.shift.at[vertex]) = start;
         QUAD(solver->work.earlier.at[vertex]) =
             start - (QUAD(solver->state.velocity.at[vertex]) - QUAD(solver->outer.drift)) * substep;

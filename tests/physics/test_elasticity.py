@@ -129,7 +129,9 @@ def test_a_sphere_under_pressure_follows_laplaces_law(divisions, radius, stiffne
 
 @cache
 def drape_coefficient(fabric, kind):
-    return experiments.drape_coefficient(experiments.cusick_drape(fabric, kind))
+    """The mean of three specimens, as in the lab: chance gives any one a lobe more or less."""
+    specimens = [experiments.cusick_drape(fabric, kind, rings) for rings in (14, 18, 22)]
+    return np.mean([experiments.drape_coefficient(each) for each in specimens])
 
 
 @pytest.mark.parametrize("kind", ["regular", "irregular"])

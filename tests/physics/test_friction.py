@@ -42,9 +42,12 @@ def test_a_patch_on_a_gentle_slope_does_not_creep(ground, kind):
 @pytest.mark.parametrize("kind", ["grid", "irregular"])
 @pytest.mark.parametrize("ground", GROUNDS)
 def test_a_patch_on_a_steep_slope_slides_by_coulombs_law(ground, kind):
-    scene, patch = patch_on_slope(ground, 35, kind)
-    advance(scene, 1)
-    assert lengths(patch.velocities.mean(axis=0)) == pytest.approx(1.61, rel=0.03)
+    # Each slope has the patch meet the ground's edges at other moments, and none may trip it.
+    for degrees in np.linspace(33, 37, 21):
+        scene, patch = patch_on_slope(ground, degrees, kind)
+        advance(scene, 1)
+        gained = GRAVITY * (np.sin(np.radians(degrees)) - 0.5 * np.cos(np.radians(degrees)))
+        assert lengths(patch.velocities.mean(axis=0)) == pytest.approx(gained, rel=0.01), degrees
 
 
 def test_two_fabrics_slide_by_the_geometric_mean_of_their_friction():

@@ -192,3 +192,23 @@ def test_wind_and_gravity_can_be_changed_between_steps():
     scene.wind, scene.gravity = None, (0, 0, -9.81)
     advance(scene, 0.5)
     assert cloth.velocities[:, 2].max() < -1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rigid_springs_that_are_crumpled_gain_no_energy(seed):
+    scene, mesh = in_orbit(), ms.grid(18, 18, size=0.3)
+    cloth = scene.add_cloth(mesh, ms.Springs())
+    waves = np.random.default_rng(seed).normal(size=(3, 3)) * 25
+    cloth.velocities = 2 * np.sin(mesh.vertices @ waves)
+    start = scene.energy
+    for _ in range(60):
+        scene.step(1 / 240)
+        assert scene.energy < start
+
+
+def test_stiff_cloth_does_not_fall_asleep_while_it_rings():
+    scene = in_air(strain_tolerance=2e-4)
+    cloth, pin = hang(scene, ms.grid(5, 41, size=(0.1, 1)), replace(scenes.STIFF, damping=0.01))
+    advance(scene, 10, dt=1 / 120)
+    assert scene.stats.substeps == 0
+    assert -pin.force[2] == pytest.approx(cloth.mass * GRAVITY, rel=0.003)

@@ -154,6 +154,8 @@ def test_a_crushed_sheet_is_reported_and_recovers(press, anvil, least_gap):
         scene.step()
         crushed += scene.stats.crushed
         assert np.isfinite([*cloth.velocities.ravel(), *ram.force, scene.energy]).all()
+        if press == "box" and depth == stroke:
+            assert cloth.positions[:, 2].max() < 0.005, "the sheet creeps out from under the box"
     assert crushed > 0
     advance(scene, 1.5)
     assert scene.stats.crushed == scene.stats.crossings == count_crossings(scene) == 0

@@ -171,3 +171,18 @@ def test_pressure_does_not_propel_a_closed_shape():
     advance(scene, 2)
     assert lengths((cloth.positions - lopsided.vertices).mean(axis=0)) < 0.005
     assert volume(cloth.mesh) > volume(lopsided)
+
+
+def test_a_hem_that_is_stitched_flat_comes_to_rest():
+    scene, side = in_air(), 9
+    mesh = ms.grid(side, side, size=0.08)
+    cloth, _ = hang(scene, mesh, "cotton")
+    last = side * (side - 1)
+    turned = cloth.positions.copy()
+    turned[last:] += (0, 0.003, 0.019)
+    cloth.positions = turned
+    cloth.sew(range(last, last + side), range(last - 2 * side, last - side))
+    advance(scene, 0.5)
+    assert scene.settle()
+    advance(scene, 0.1)
+    assert fastest(cloth) < 0.002

@@ -54,15 +54,19 @@ def lift_by_two_corners(env, seed):
     return start if np.allclose(table.towel.positions[[0, 16]], table.pickers) else None
 
 
-def test_a_scripted_stretch_and_drag_flattens_the_heap():
-    env = make("Flatten", max_episode_steps=1000)
-    start = next(filter(None, (lift_by_two_corners(env, seed) for seed in range(5))))
-    steer(env, [(-0.2, -0.3, 0.45), (0.2, -0.3, 0.45)], 1, 40)
-    steer(env, [(-0.2, 0.3, 0.01), (0.2, 0.3, 0.01)], 1, 35)
-    reward, info = steer(env, [(-0.2, 0.3, 0.1), (0.2, 0.3, 0.1)], -1, 15)
-    assert start["score"] < 0.6
-    assert reward > 0.9
-    assert info["is_success"]
+def test_a_scripted_stretch_and_drag_flattens_most_heaps():
+    env, results = make("Flatten", max_episode_steps=1000), []
+    for seed in range(12):
+        if start := lift_by_two_corners(env, seed):
+            assert start["score"] < 0.6
+            steer(env, [(-0.2, -0.3, 0.45), (0.2, -0.3, 0.45)], 1, 40)
+            steer(env, [(-0.2, 0.3, 0.01), (0.2, 0.3, 0.01)], 1, 35)
+            reward, info = steer(env, [(-0.2, 0.3, 0.1), (0.2, 0.3, 0.1)], -1, 15)
+            assert info["is_success"] == (reward >= 0.9)
+            results.append(reward)
+    # The script does not look, and some heaps come up with a twist in them.
+    assert len(results) >= 6
+    assert np.median(results) > 0.9
 
 
 def test_the_pickers_cannot_pull_the_towel_apart():
