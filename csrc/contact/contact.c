@@ -27,7 +27,8 @@ static void run_chunks(void *context, int64_t first, int64_t last) {
     for (int64_t index = first; index < last; index++) {
         Chunk *chunk = &job->contact->chunks.at[index];
         size_t begin = index * job->size, end = begin + job->size;
-        chunk->pairs[0].count = chunk->pairs[1].count = chunk->touches.count = 0;
+        chunk->pairs[0].count = chunk->pairs[1].count = chunk->touches.count =
+            chunk->patch_pairs.count = 0;
         chunk->status = job->task(job->contact, chunk, begin, end < job->count ? end : job->count,
                                   job->argument);
     }
@@ -177,7 +178,6 @@ Status contact_prepare(Contact *contact, const Vec *expected) {
         TRY(lay_out(contact));
     TRY(size_state(contact));
     place_obstacles(contact);
-    memcpy(contact->from, contact->step.position, count * sizeof(Vec));
     memcpy(contact->body, contact->step.sheets->cloth.at, count * sizeof(int32_t));
     memset(contact->marks, 0, count);
     DISPATCH(envelope_expect)(contact, expected);

@@ -26,6 +26,7 @@ enum { CROSSES_CLOTH = 1, CROSSES_MESH = 2, INSIDE_MESH = 4, ENTERS_ROUND = 8, M
 typedef struct {
     bool listed;     // whether the pairs are of any use
     bool list_moves; // whether a collider moved while they were listed
+    bool clear;      // whether the last search found nothing
     bool surveyed;   // whether the crossings are known
     bool tangled;    // whether there are any
     bool touching;   // whether the last outer step had touches
@@ -111,16 +112,17 @@ typedef struct {
     int32_t first[4]; // its blocks of vertices, of edges and of faces, and their end
 } OpenPatch;
 
+typedef struct {
+    int32_t patch[2];
+} PatchPair;
+
 // Work is cut into chunks of a fixed size, so results do not depend on the thread count.
 typedef struct {
     Status status;
     Pairs pairs[PAIR_KINDS];
     Touches touches;
+    ARRAY(PatchPair) patch_pairs;
 } Chunk;
-
-typedef struct {
-    int32_t patch[2];
-} PatchPair;
 
 enum { ZONE_ADRIFT = -1, ZONE_SHIFTED = -2 };
 
@@ -213,6 +215,7 @@ typedef struct {
     uint8_t *marks;
     int64_t bearing, guarded, crushed, crossings, started_crossed;
     double crowding; // see `pace_learn`
+    bool unsearched; // whether this outer step is searched only once its motion is known
     bool struggled;  // whether the guard needed zones
 } Contact;
 

@@ -1,6 +1,7 @@
 #include "contact/envelope.h"
 
 #include "contact/search.h"
+#include "contact/unfolded.h"
 
 // A list is made to last while things pass this many faces, or this many outer steps.
 #define FACES_PER_WINDOW 1.5
@@ -60,16 +61,22 @@ static Status search_stale(Contact *contact, bool afresh) {
         pairs->count = kept;
     }
     TRY(DISPATCH(search_pairs)(contact));
+    contact->state.clear = contact->state.pairs[0].count + contact->state.pairs[1].count == 0;
     for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++)
         contact->marks[vertex] &= ~STALE;
     return STATUS_OK;
 }
 
+static double steps_worth_listing(const Contact *contact) {
+    return FACES_PER_WINDOW / (envelope_passing_rate(contact) * contact->step.length + 1e-9);
+}
+
 static Status search_afresh(Contact *contact) {
     ContactState *state = &contact->state;
     const ContactStep *step = &contact->step;
-    double steps = FACES_PER_WINDOW / (envelope_passing_rate(contact) * step->length + 1e-9);
-    state->window = floor(clamp_double(steps, 2, STEPS_PER_WINDOW)) * step->length;
+    double steps =
+        contact->unsearched ? 1 : clamp_double(steps_worth_listing(contact), 2, STEPS_PER_WINDOW);
+    state->window = floor(steps) * step->length;
     // Nobody knows yet where the colliders go in the next step.
     if (contact->any_moves)
         state->window = min_double(state->window, (1 - step->from) * step->dt);
@@ -80,7 +87,14 @@ static Status search_afresh(Contact *contact) {
 }
 
 Status envelope_renew(Contact *contact) {
-    const ContactState *state = &contact->state;
+    ContactState *state = &contact->state;
+    // Quick cloth never keeps to its forecast. While it meets nothing, one search a step will do.
+    contact->unsearched =
+        state->clear && state->surveyed && !state->tangled && steps_worth_listing(contact) < 2;
+    if (contact->unsearched) {
+        state->listed = false;
+        return STATUS_OK;
+    }
     if (!state->listed || state->age + contact->step.length > state->window * (1 + 1e-9))
         return search_afresh(contact);
     // A list that came with a restored state is here before the colliders' trees are.
@@ -93,6 +107,8 @@ Status envelope_renew(Contact *contact) {
 }
 
 Status envelope_cover(Contact *contact, uint8_t only) {
+    if (!contact->state.listed)
+        return DISPATCH(unfolded_throughout)(contact) ? STATUS_OK : search_afresh(contact);
     int32_t broken = DISPATCH(envelope_check)(contact, only);
     if (broken > cloth_vertices(contact) / 4)
         return search_afresh(contact);

@@ -19,7 +19,7 @@ Status envelope_cover(Contact *contact, uint8_t only);
 // Sets `near` and `far`, for a search that adds nothing to the list.
 void envelope_look(Contact *contact);
 
-// Sets `to`, padded by half the thickness and by how far each vertex may stray from it.
+// Sets `from`, and `to` padded by half the thickness and by how far each vertex may stray from it.
 DECLARE_KERNEL(void, envelope_expect, Contact *contact, const Vec *expected);
 
 // Sets `to` to where the substeps left the cloth, padded by `share` of the thickness.

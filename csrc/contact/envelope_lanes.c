@@ -1,5 +1,8 @@
 #include "contact/envelope.h"
 
+#include <stdatomic.h>
+
+#include "contact/facing_lanes.h"
 #include "contact/search.h"
 #include "core/pool.h"
 
@@ -14,67 +17,68 @@
 #define ROOM_SINE 0.208F
 #define NARROWEST_CONE 0.906F
 
+enum { VERTEX_GRAIN = 1024 };
+
 INLINE double wide_square(const WideQuad *a) {
     return (*a)[0] * (*a)[0] + (*a)[1] * (*a)[1] + (*a)[2] * (*a)[2];
 }
 
-void KERNEL(envelope_expect)(Contact *contact, const Vec *expected) {
+// What a loop over the vertices is given, and what it counts.
+typedef struct {
+    Contact *contact;
+    const Vec *places;
+    double share;
+    uint8_t only;
+    atomic_int count;
+} Job;
+
+static int32_t on_vertices(Job job, PoolTask task) {
+    pool_run(job.contact->step.threads, task, &job, cloth_vertices(job.contact), VERTEX_GRAIN);
+    return job.count;
+}
+
+INLINE void store_padded(Vec *to, WideQuad place, double pad) {
+    WIDE_QUAD(*to) = __builtin_shufflevector(place, (WideQuad){pad, pad, pad, pad}, 0, 1, 2, 7);
+}
+
+static void expect(void *context, int64_t begin, int64_t end) {
+    const Job *job = context;
+    Contact *contact = job->contact;
     double squared = contact->step.length * contact->step.length;
-    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
+    for (int32_t vertex = (int32_t)begin; vertex < end; vertex++) {
         const Layer *layer = vertex_layer(contact, vertex);
         double stray =
             contact->state.drift.at[vertex].w * squared + contact->step.gravity * UNFORESEEN_FALL;
-        contact->to[vertex] = expected[vertex];
-        contact->to[vertex].w =
-            0.55 * layer->thickness + min_double(stray, MOST_RADIUS * layer->spacing);
+        contact->from[vertex] = contact->step.position[vertex];
+        store_padded(&contact->to[vertex], WIDE_QUAD(job->places[vertex]),
+                     0.55 * layer->thickness + min_double(stray, MOST_RADIUS * layer->spacing));
     }
 }
 
-int32_t KERNEL(envelope_observe)(Contact *contact, const Vec *next, double share) {
+void KERNEL(envelope_expect)(Contact *contact, const Vec *expected) {
+    on_vertices((Job){.contact = contact, .places = expected}, expect);
+}
+
+static void observe(void *context, int64_t begin, int64_t end) {
+    Job *job = context;
+    Contact *contact = job->contact;
     int32_t astray = 0;
     float to_acceleration = (float)(2 / (contact->step.length * contact->step.length));
-    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
-        WideQuad surprise = WIDE_QUAD(next[vertex]) - WIDE_QUAD(contact->to[vertex]);
+    for (int32_t vertex = (int32_t)begin; vertex < end; vertex++) {
+        const Layer *layer = vertex_layer(contact, vertex);
+        WideQuad place = WIDE_QUAD(job->places[vertex]),
+                 surprise = place - WIDE_QUAD(contact->to[vertex]);
         float *recent = &contact->state.drift.at[vertex].w;
         float strayed = sqrtf((float)wide_square(&surprise));
         *recent = max_float(strayed * to_acceleration, 0.7F * *recent);
-        astray += strayed > FAR_ASTRAY * vertex_layer(contact, vertex)->spacing;
-        contact->to[vertex] = next[vertex];
-        contact->to[vertex].w = share * vertex_layer(contact, vertex)->thickness;
+        astray += strayed > FAR_ASTRAY * layer->spacing;
+        store_padded(&contact->to[vertex], place, job->share * layer->thickness);
     }
-    return astray;
+    job->count += astray;
 }
 
-// While the corners go in straight lines, a face's normal stays among these three.
-INLINE void bounding_normals(const Patch *patch, int lane, const Vec *from, const Vec *to,
-                             Floats3 normals[3]) {
-    const int32_t *apex = patch->corner[0] + lane;
-    Floats3 sides[2][2];
-    for (int k = 0; k < 2; k++) {
-        sides[0][k] = f_gather_span(from, apex, patch->corner[k + 1] + lane);
-        sides[1][k] = f_gather_span(to, apex, patch->corner[k + 1] + lane);
-    }
-    normals[0] = f_cross3(sides[0][0], sides[0][1]);
-    normals[1] = f_cross3(sides[1][0], sides[1][1]);
-    normals[2] = f_add3(f_cross3(sides[0][0], sides[1][1]), f_cross3(sides[1][0], sides[0][1]));
-}
-
-// The cosine of the widest angle between the axis and a normal, with its sign, squared.
-INLINE float least_cosine(const Patch *patch, const Vec *from, const Vec *to, VecF axis) {
-    Floats least = f_all(1);
-    for (int lane = 0; lane < BLOCK; lane += LANES) {
-        Floats3 normals[3];
-        bounding_normals(patch, lane, from, to, normals);
-#pragma GCC unroll 3
-        for (int k = 0; k < 3; k++) {
-            Floats along = f_dot3(normals[k], f_all3(vec_widen(axis)));
-            least = f_min(least, along * f_abs(along) / (f_dot3(normals[k], normals[k]) + 1e-36F));
-        }
-    }
-    float result = 1;
-    for (int lane = 0; lane < LANES; lane++)
-        result = min_float(result, least[lane]);
-    return result;
+int32_t KERNEL(envelope_observe)(Contact *contact, const Vec *next, double share) {
+    return on_vertices((Job){.contact = contact, .places = next, .share = share}, observe);
 }
 
 static uint8_t patch_marks(const Contact *contact, const Patch *patch) {
@@ -92,14 +96,9 @@ static void mark_patch(Contact *contact, int32_t index) {
             contact->marks[patch->corner[k][lane]] |= STALE;
 }
 
-typedef struct {
-    Contact *contact;
-    uint8_t only;
-} Check;
-
 // Sets `active` for the patches that have left their cones.
 static void check_cones(void *context, int64_t begin, int64_t end) {
-    const Check *check = context;
+    const Job *check = context;
     Contact *contact = check->contact;
     for (int64_t index = begin; index < end; index++) {
         const Patch *patch = &contact->step.sheets->surface.patches.at[index];
@@ -110,11 +109,13 @@ static void check_cones(void *context, int64_t begin, int64_t end) {
     }
 }
 
-int32_t KERNEL(envelope_check)(Contact *contact, uint8_t only) {
+static void check_vertices(void *context, int64_t begin, int64_t end) {
+    Job *job = context;
+    Contact *contact = job->contact;
     const ContactState *state = &contact->state;
-    const Sheets *sheets = contact->step.sheets;
+    uint8_t only = job->only;
     int32_t broken = 0;
-    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
+    for (int32_t vertex = (int32_t)begin; vertex < end; vertex++) {
         if (only && !(contact->marks[vertex] & only))
             continue;
         WideQuad drift = WIDEN(QUAD(state->drift.at[vertex]));
@@ -128,7 +129,13 @@ int32_t KERNEL(envelope_check)(Contact *contact, uint8_t only) {
             contact->marks[vertex] |= STALE;
         broken += !(strayed < radius * radius);
     }
-    Check check = {contact, only};
+    job->count += broken;
+}
+
+int32_t KERNEL(envelope_check)(Contact *contact, uint8_t only) {
+    const Sheets *sheets = contact->step.sheets;
+    Job check = {.contact = contact, .only = only};
+    int32_t broken = on_vertices(check, check_vertices);
     pool_run(contact->step.threads, check_cones, &check, cloth_patches(contact), 64);
     for (int32_t index = 0; index < cloth_patches(contact); index++) {
         if (!contact->work.active.at[index])
@@ -164,7 +171,7 @@ static VecF find_cone(const Contact *contact, const Patch *patch) {
 
 // A cone that has vouched for pairs must stand until it breaks, or until all are searched again.
 static void promise_cones(void *context, int64_t begin, int64_t end) {
-    const Check *check = context;
+    const Job *check = context;
     Contact *contact = check->contact;
     for (int64_t index = begin; index < end; index++) {
         const Patch *patch = &contact->step.sheets->surface.patches.at[index];
@@ -175,30 +182,40 @@ static void promise_cones(void *context, int64_t begin, int64_t end) {
     }
 }
 
-void KERNEL(envelope_promise)(Contact *contact) {
-    ContactState *state = &contact->state;
-    double left = state->window - state->age, rate = 1 / contact->step.length;
-    double horizon = min_double(left, 4 * contact->step.length);
-    uint8_t all = STALE;
-    for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++) {
+// Counts the vertices that are not stale.
+static void promise_vertices(void *context, int64_t begin, int64_t end) {
+    Job *job = context;
+    Contact *contact = job->contact;
+    const ContactState *state = &contact->state;
+    double age = state->age, window = state->window, rate = 1 / contact->step.length;
+    double horizon = contact->unsearched ? 0 : min_double(window - age, 4 * contact->step.length);
+    int32_t kept = 0;
+    for (int32_t vertex = (int32_t)begin; vertex < end; vertex++) {
         const Layer *layer = vertex_layer(contact, vertex);
-        VecF *drift = &state->drift.at[vertex];
-        Vec *anchor = &state->anchor.at[vertex];
-        all &= contact->marks[vertex];
+        Quad drift = QUAD(state->drift.at[vertex]);
+        WideQuad anchor = WIDE_QUAD(state->anchor.at[vertex]);
+        double radius = anchor[3];
         if (contact->marks[vertex] & STALE) {
-            float acceleration = drift->w;
             WideQuad from = WIDE_QUAD(contact->from[vertex]);
-            QUAD(*drift) = NARROW((WIDE_QUAD(contact->to[vertex]) - from) * rate);
-            WIDE_QUAD(*anchor) = from - WIDEN(QUAD(*drift)) * state->age;
-            drift->w = acceleration;
-            anchor->w = clamp_double(acceleration * horizon * horizon,
-                                     LEAST_RADIUS * layer->spacing, MOST_RADIUS * layer->spacing);
+            radius = clamp_double(drift[3] * horizon * horizon, LEAST_RADIUS * layer->spacing,
+                                  MOST_RADIUS * layer->spacing);
+            drift = __builtin_shufflevector(NARROW((WIDE_QUAD(contact->to[vertex]) - from) * rate),
+                                            drift, 0, 1, 2, 7);
+            anchor = from - WIDEN(drift) * age;
+            QUAD(state->drift.at[vertex]) = drift;
+            store_padded(&state->anchor.at[vertex], anchor, radius);
+        } else {
+            kept++;
         }
-        WideQuad velocity = WIDEN(QUAD(*drift));
-        WIDE_QUAD(contact->near[vertex]) = WIDE_QUAD(*anchor) + velocity * state->age;
-        WIDE_QUAD(contact->far[vertex]) = WIDE_QUAD(*anchor) + velocity * state->window;
-        contact->far[vertex].w = anchor->w + 0.55 * layer->thickness;
+        store_padded(&contact->near[vertex], anchor + WIDEN(drift) * age, 0);
+        store_padded(&contact->far[vertex], anchor + WIDEN(drift) * window,
+                     radius + 0.55 * layer->thickness);
     }
-    Check check = {contact, all ? 0 : STALE};
-    pool_run(contact->step.threads, promise_cones, &check, cloth_patches(contact), 64);
+    job->count += kept;
+}
+
+void KERNEL(envelope_promise)(Contact *contact) {
+    Job job = {.contact = contact};
+    job.only = on_vertices(job, promise_vertices) ? STALE : 0;
+    pool_run(contact->step.threads, promise_cones, &job, cloth_patches(contact), 64);
 }

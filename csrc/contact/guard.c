@@ -124,6 +124,11 @@ static Status check_all(Contact *contact, Guard *guard) {
             (marks & ~(MOVED | MOVED_BEFORE)) | (marks & MOVED ? MOVED_BEFORE : 0);
     }
     TRY(envelope_cover(contact, only));
+    // The substeps knew nothing of these pairs.
+    if (contact->unsearched && !contact->state.clear) {
+        guard->retry = true;
+        return STATUS_OK;
+    }
     for (int kind = 0; kind < PAIR_KINDS; kind++) {
         TRY(contact_in_chunks(contact, DISPATCH(guard_suspects), kind | only << 1,
                               contact->state.pairs[kind].count, PAIRS_PER_CHUNK));
@@ -163,8 +168,10 @@ Status guard_motion(Contact *contact, Vec *next, VecF *velocity, bool may_retry,
     // Straight paths say little about a violent step, and would have everything meet everything.
     int32_t many = count / 16 + 64;
     *retry = DISPATCH(envelope_observe)(contact, next, GUARD_MARGIN) > many && may_retry;
-    if (*retry)
+    if (*retry) {
+        contact->state.clear = contact->struggled = false;
         return STATUS_OK;
+    }
     TRY(ARRAY_ZEROS(contact->work.blows, 2 * contact->obstacles.count));
     Guard guard = {.may_retry = may_retry};
     do {
@@ -179,7 +186,7 @@ Status guard_motion(Contact *contact, Vec *next, VecF *velocity, bool may_retry,
             contact->step.interrupted(contact->step.interrupt_context))
             return STATUS_INTERRUPTED;
     } while (guard.hits > 0 && !guard.retry);
-    *retry = guard.retry;
+    *retry = guard.retry, contact->state.clear &= !guard.retry;
     contact->struggled = guard.round > PUSH_ROUNDS + 1;
     if (!*retry)
         contact->state.mended = guard.round > 1 ? take_mends(contact, next, velocity) : 0;

@@ -3,6 +3,9 @@
 #include "contact/sweep_lanes.h"
 #include "core/pool.h"
 
+enum { PATCHES_PER_CHUNK = 128 };
+
+// Of 75 degrees.
 #define UPRIGHT_COSINE 0.259F
 #define UPRIGHT_SINE 0.966F
 
@@ -96,54 +99,85 @@ static bool are_smooth(const Contact *contact, int32_t patch, int32_t other) {
     return true;
 }
 
-static Status note_if_near(Contact *contact, int32_t patch, int32_t other) {
-    const PatchSweep *own = &contact->work.sweeps.at[patch],
-                     *theirs = &contact->work.sweeps.at[other];
-    Bounds box = sweep_seen_by(own->box, own, theirs);
-    if (!bounds_overlap(&box, &theirs->box))
-        return STATUS_OK;
-    return ARRAY_PUSH(contact->work.patch_pairs, (PatchPair){{patch, other}});
+// The usual case, in one test: the patch and all those beside it make one smooth sheet.
+static bool is_smooth_all_round(const Contact *contact, int32_t patch) {
+    const Sheets *sheets = contact->step.sheets;
+    const VecF *cones = contact->state.cone.at;
+    Span beside = sheets->beside.at[patch];
+    bool smooth = cones[patch].w > 0;
+    for (int32_t next = beside.first; next < beside.first + beside.count && smooth; next++)
+        smooth = cone_within(cones[sheets->beside_patch.at[next]], vec_widen(cones[patch]),
+                             SMOOTH_COSINE, SMOOTH_SINE);
+    return smooth;
 }
 
-static Status search_cloth(Contact *contact) {
-    ContactWork *work = &contact->work;
+static bool are_near(const Contact *contact, PatchPair pair) {
+    const PatchSweep *own = &contact->work.sweeps.at[pair.patch[0]],
+                     *theirs = &contact->work.sweeps.at[pair.patch[1]];
+    Bounds box = sweep_seen_by(own->box, own, theirs);
+    return bounds_overlap(&box, &theirs->box);
+}
+
+static Status search_cloth(Contact *contact, Chunk *chunk, int32_t patch) {
+    const ContactWork *work = &contact->work;
+    int32_t body = work->patch_body.at[patch];
     const Sheets *sheets = contact->step.sheets;
-    if (sheets->layers.count == 1 && !sheets->layers.at->self_collision)
-        return STATUS_OK;
-    TRY(hierarchy_build(&work->hierarchy, work->boxes.at, cloth_patches(contact), BLOCK));
-    TRY(box_tree_fit(&work->tree, &work->hierarchy, work->boxes.at));
-    for (int32_t patch = 0; patch < cloth_patches(contact); patch++) {
-        if (!work->active.at[patch])
+    bool with_itself = sheets->layers.at[body].self_collision,
+         smooth = is_smooth_all_round(contact, patch);
+    BoxQuery query;
+    box_query_begin(&query, &work->tree, &work->hierarchy, work->boxes.at[patch]);
+    for (int32_t other; (other = box_query_next(&query)) >= 0;) {
+        if ((other < patch && work->active.at[other]) ||
+            (smooth && (other == patch || is_beside(sheets, patch, other))))
             continue;
-        int32_t body = work->patch_body.at[patch];
-        BoxQuery query;
-        box_query_begin(&query, &work->tree, &work->hierarchy, work->boxes.at[patch]);
-        for (int32_t other; (other = box_query_next(&query)) >= 0;) {
-            if (other < patch && work->active.at[other])
-                continue;
-            if (work->patch_body.at[other] != body ||
-                (sheets->layers.at[body].self_collision && !are_smooth(contact, patch, other)))
-                TRY(note_if_near(contact, patch, other));
-        }
+        PatchPair pair = {{patch, other}};
+        bool own = work->patch_body.at[other] == body;
+        if ((with_itself || !own) && are_near(contact, pair) &&
+            !(own && are_smooth(contact, patch, other)))
+            TRY(ARRAY_PUSH(chunk->patch_pairs, pair));
     }
     return STATUS_OK;
 }
 
-static Status search_obstacle(Contact *contact, const Obstacle *obstacle) {
-    for (int32_t patch = 0; patch < cloth_patches(contact); patch++) {
-        if (!contact->work.active.at[patch])
-            continue;
-        const PatchSweep *sweep = &contact->work.sweeps.at[patch];
-        BoxQuery query;
-        box_query_begin(&query, &obstacle->tree, &obstacle->shape->hierarchy,
-                        sweep_seen_from(sweep->box, sweep, obstacle->origin, sweep->travel));
-        for (int32_t other; (other = box_query_next(&query)) >= 0;) {
-            other += obstacle->first_patch;
-            // The tree covers the whole window, but a sweep must begin where the cloth's does.
-            if (obstacle->moves && contact->work.sweeps.at[other].search != contact->searches)
-                sweep_patch(contact, other);
-            TRY(note_if_near(contact, patch, other));
-        }
+static Status search_obstacle(Contact *contact, Chunk *chunk, int32_t patch,
+                              const Obstacle *obstacle) {
+    const PatchSweep *sweep = &contact->work.sweeps.at[patch];
+    BoxQuery query;
+    box_query_begin(&query, &obstacle->tree, &obstacle->shape->hierarchy,
+                    sweep_seen_from(sweep->box, sweep, obstacle->origin, sweep->travel));
+    for (int32_t other; (other = box_query_next(&query)) >= 0;) {
+        PatchPair pair = {{patch, other + obstacle->first_patch}};
+        if (obstacle->moves || are_near(contact, pair))
+            TRY(ARRAY_PUSH(chunk->patch_pairs, pair));
+    }
+    return STATUS_OK;
+}
+
+static Status search_range(Contact *contact, Chunk *chunk, size_t begin, size_t end,
+                           int with_cloth) {
+    for (int32_t patch = (int32_t)begin; patch < (int32_t)end && with_cloth; patch++)
+        if (contact->work.active.at[patch])
+            TRY(search_cloth(contact, chunk, patch));
+    for (size_t index = 0; index < contact->obstacles.count; index++)
+        for (int32_t patch = (int32_t)begin;
+             patch < (int32_t)end && contact->obstacles.at[index].shape; patch++)
+            if (contact->work.active.at[patch])
+                TRY(search_obstacle(contact, chunk, patch, &contact->obstacles.at[index]));
+    return STATUS_OK;
+}
+
+// A moving collider's tree covers the whole window, but a sweep must begin where the cloth's does.
+// So its patches are swept again here, where no two threads do the same one.
+static Status collect(Contact *contact, const Chunk *chunk) {
+    ContactWork *work = &contact->work;
+    for (size_t index = 0; index < chunk->patch_pairs.count; index++) {
+        PatchPair pair = chunk->patch_pairs.at[index];
+        int32_t other = pair.patch[1], body = work->patch_body.at[other];
+        bool moves = body < 0 && contact->obstacles.at[~body].moves;
+        if (moves && work->sweeps.at[other].search != contact->searches)
+            sweep_patch(contact, other);
+        if (!moves || are_near(contact, pair))
+            TRY(ARRAY_PUSH(work->patch_pairs, pair));
     }
     return STATUS_OK;
 }
@@ -155,15 +189,20 @@ Status KERNEL(search_patches)(Contact *contact) {
     Bounding job = {contact, 0, contact->near[middle],
                     vec_narrow(vec_sub(contact->far[middle], contact->near[middle]))};
     pool_run(contact->step.threads, bound_patches, &job, cloth_patches(contact), 64);
-    contact->work.patch_pairs.count = 0;
-    TRY(search_cloth(contact));
-    for (size_t index = 0; index < contact->obstacles.count; index++) {
-        Obstacle *obstacle = &contact->obstacles.at[index];
-        if (!obstacle->shape)
-            continue;
-        if (!obstacle->bounded)
-            TRY(bound_obstacle(contact, obstacle));
-        TRY(search_obstacle(contact, obstacle));
+    ContactWork *work = &contact->work;
+    const Sheets *sheets = contact->step.sheets;
+    bool with_cloth = sheets->layers.count > 1 || sheets->layers.at->self_collision;
+    if (with_cloth) {
+        TRY(hierarchy_build(&work->hierarchy, work->boxes.at, cloth_patches(contact), BLOCK));
+        TRY(box_tree_fit(&work->tree, &work->hierarchy, work->boxes.at));
     }
+    for (size_t index = 0; index < contact->obstacles.count; index++)
+        if (contact->obstacles.at[index].shape && !contact->obstacles.at[index].bounded)
+            TRY(bound_obstacle(contact, &contact->obstacles.at[index]));
+    TRY(contact_in_chunks(contact, search_range, with_cloth, cloth_patches(contact),
+                          PATCHES_PER_CHUNK));
+    work->patch_pairs.count = 0;
+    for (size_t index = 0; index < contact->chunks.count; index++)
+        TRY(collect(contact, &contact->chunks.at[index]));
     return STATUS_OK;
 }

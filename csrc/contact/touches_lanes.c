@@ -22,8 +22,9 @@ typedef struct {
 
 // A pair that already touches is held where it touches. Any other is held where it is going to
 // meet: its nearest points now may be on rims, whose normals would trip cloth that only slides.
+// `core` is the radius of a round collider.
 INLINE Meeting foresee(PairKind kind, const Doubles3 start[4], const Doubles3 end[4],
-                       Doubles thickness) {
+                       Doubles thickness, Doubles core) {
     Nearest now = d_nearest(kind, start);
     Doubles distance = d_sqrt(d_dot3(now.gap, now.gap));
     Doubles3 across = pair_normal(kind, start), plane = d_unit(across);
@@ -38,16 +39,16 @@ INLINE Meeting foresee(PairKind kind, const Doubles3 start[4], const Doubles3 en
     Doubles height = d_dot3(plane, d_sub3(start[0], start[3]));
     Doubles later = d_dot3(d_unit(pair_normal(kind, end)), d_sub3(end[0], end[3]));
     later = d_select((Longs)(height < 0.0), -later, later), height = d_abs(height);
-    Doubles level = 0.75 * d_min(thickness, height);
+    Doubles level = core + 0.75 * d_min(thickness, height - core);
     // Rims that pass each other are held where they come closest, or first come too close.
     Doubles3 travel = d_sub3(weighted(now.weight, end), now.gap);
     Doubles speed = d_dot3(travel, travel) + 1e-300, passing = -d_dot3(now.gap, travel) / speed;
-    Doubles near = 0.75 * d_min(thickness, distance);
+    Doubles near = core + 0.75 * d_min(thickness, distance - core);
     passing -=
         d_sqrt(d_max(passing * passing - (distance * distance - near * near) / speed, d_all(0)));
     // That may be just after the step, since the cloth can go further than is expected.
     passing = d_select(now.inside, d_all(1), d_max(d_min(passing, d_all(1.5)), d_all(0)));
-    Longs lands = (Longs)(later < level) & ~parallel;
+    Longs lands = (Longs)(later < level) & (Longs)(height > core) & ~parallel;
     Doubles when = d_select(lands, (height - level) / (height - later + 1e-300), passing);
     Doubles3 points[4];
 #pragma GCC unroll 4
@@ -55,7 +56,7 @@ INLINE Meeting foresee(PairKind kind, const Doubles3 start[4], const Doubles3 en
         points[k] = d_add_scaled3(start[k], d_sub3(end[k], start[k]), when);
     Nearest then = d_nearest(kind, points);
     Longs ahead = then.inside & ((Longs)(height > 0.25 * thickness) | parallel) &
-                  ~(now.inside & (Longs)(distance < 1.5 * thickness));
+                  ~(now.inside & (Longs)(distance < core + 1.5 * thickness));
     Longs inside = now.inside | ahead;
     ahead |= ~now.inside & ~lands;
     Meeting meeting = {.slides = (Longs)(speed > 0.25 * thickness * thickness),
@@ -67,7 +68,7 @@ INLINE Meeting foresee(PairKind kind, const Doubles3 start[4], const Doubles3 en
     meeting.normal = d_select3((Longs)(distance < COINCIDENT), plane,
                                d_unit(d_select3(ahead, then.gap, now.gap)));
     meeting.distance = d_max(d_dot3(meeting.normal, weighted(meeting.nearest.weight, start)),
-                             d_min(distance, thickness));
+                             d_min(distance, core + thickness));
     Doubles linear =
         d_min(meeting.distance, d_dot3(meeting.normal, weighted(meeting.nearest.weight, end)));
     Doubles sampled = d_min(distance, d_sqrt(d_dot3(then.gap, then.gap)));
@@ -122,12 +123,15 @@ INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pa
         Pair spare[DOUBLE_LANES];
         const Pair *own = whole_vector(pairs->at, first, pairs->count, DOUBLE_LANES, spare);
         Doubles3 start[4], end[4];
-        Doubles pads[4], thickness;
+        Doubles pads[4], thickness, core;
         gather_pair(contact->from, own, start, pads);
         gather_pair(contact->to, own, end, pads);
-        for (int lane = 0; lane < DOUBLE_LANES; lane++)
-            thickness[lane] = pair_thickness(contact, &own[lane]);
-        Meeting meeting = foresee(kind, start, end, thickness);
+        for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+            const Obstacle *obstacle = pair_obstacle(contact, &own[lane]);
+            thickness[lane] = pair_thickness(contact, &own[lane]),
+            core[lane] = obstacle ? obstacle->radius : 0;
+        }
+        Meeting meeting = foresee(kind, start, end, thickness, core);
         Doubles reach = kind == VERTEX_FACE ? pads[0] + d_max(pads[1], d_max(pads[2], pads[3]))
                                             : d_max(pads[0], pads[1]) + d_max(pads[2], pads[3]);
         // An edge's end is a vertex, and has pairs of its own.

@@ -174,7 +174,7 @@ Status outer_step(Solver *solver, double dt) {
         double *caution = &contact->state.caution;
         TRY(guard_motion(contact, solver->work.next.at, solver->work.earlier.at,
                          *caution < MOST_CAUTION, &retry));
-        if (retry || contact->struggled)
+        if ((retry && !contact->unsearched) || contact->struggled)
             *caution = min_double(2 * max_double(*caution, 1), MOST_CAUTION);
         else
             *caution *= CAUTION_MEMORY / (CAUTION_MEMORY + solver->outer.length);

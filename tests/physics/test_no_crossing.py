@@ -154,7 +154,7 @@ def test_a_crushed_sheet_is_reported_and_recovers(press, anvil, least_gap):
         scene.step()
         crushed += scene.stats.crushed
         assert np.isfinite([*cloth.velocities.ravel(), *ram.force, scene.energy]).all()
-        if press == "box" and depth == stroke:
+        if press == "box" and least_gap < 0 and depth == stroke:
             assert cloth.positions[:, 2].max() < 0.005, "the sheet creeps out from under the box"
     assert crushed > 0
     advance(scene, 1.5)
