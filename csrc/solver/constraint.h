@@ -5,8 +5,9 @@
 #include "solver/stretch.h"
 
 // A rigid constraint is relaxed this many times too far, which those after it will partly undo.
-// At 4/3 the quickest ripples would grow.
-#define OVERSHOOT 1.125F
+// At 4/3 the quickest ripples would grow, and sooner among triangles, which overlap more.
+#define OVERSHOOT 1.2F
+#define TRIANGLE_OVERSHOOT 1.1F
 
 // How readily a vertex moves, and the least that a constraint takes it to. Pins keep only a trace
 // of mobility, which would make a constraint between two of them all but infinitely stiff.
@@ -26,12 +27,12 @@ INLINE Mobility add_mobility(Mobility sum, Mobility more, Floats gradient) {
 
 // `kept` is the share of its strain that a damped constraint keeps from one substep to the next.
 INLINE void set_gain(const Solver *solver, float *gain, float *give, Floats stiffness,
-                     Mobility mobility, float kept) {
+                     Mobility mobility, float kept, float overshoot) {
     float squared = (float)(solver->outer.substep * solver->outer.substep);
     Floats scaled = stiffness * (squared / (1 - kept));
     // A relaxation leaves half its move undone by those after it, on average.
     float felt = (float)(solver->outer.felt_substep * solver->outer.felt_substep),
-          caution = (1 + felt / squared) / (2 * OVERSHOOT);
+          caution = (1 + felt / squared) / (2 * overshoot);
     Floats inverse = 1.0F / (scaled * caution * f_max(mobility.actual, mobility.least) + 1.0F);
     f_store(gain, scaled * inverse);
     f_store(give, inverse);

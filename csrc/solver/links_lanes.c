@@ -19,7 +19,7 @@ void KERNEL(links_begin)(void *sweep, int64_t begin, int64_t end) {
                                              vertex_mobility(solver, second), f_all(1));
             for (int k = 0; k < 2; k++)
                 set_gain(solver, work->gain[k] + lane, work->give[k] + lane,
-                         f_load(block->stiffness[k] + lane), mobility, 0);
+                         f_load(block->stiffness[k] + lane), mobility, 0, OVERSHOOT);
         }
     }
 }

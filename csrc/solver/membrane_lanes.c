@@ -31,19 +31,20 @@ static void set_gains(Solver *solver, int64_t index, int lane, BlockLabel label)
     sums[2] = add_mobility(sums[0], weft, f_all(1));
     for (int k = 0; k < 3; k++)
         set_gain(solver, work->gain[k] + lane, work->give[k] + lane,
-                 f_load(block->stiffness[k] + lane), sums[k], retention(solver, label.cloth));
+                 f_load(block->stiffness[k] + lane), sums[k], retention(solver, label.cloth),
+                 label.quad ? OVERSHOOT : TRIANGLE_OVERSHOOT);
     const double *bend = solver->model->cloths.at[label.cloth].material.bend;
     Floats softness = f_all((float)(BUCKLING * sqrt(bend[0] * bend[1])));
     float unused[LANES];
     if (label.quad) {
         set_gain(solver, work->twist_gain + lane, unused,
                  f_min(softness, f_load(block->stiffness[2] + lane)),
-                 add_mobility(sums[2], sums[2], f_all(3)), 0);
+                 add_mobility(sums[2], sums[2], f_all(3)), 0, 1);
         return;
     }
     for (int k = 0; k < 2; k++) {
         set_gain(solver, work->start[2][k] + lane, unused,
-                 f_min(softness, f_load(block->stiffness[k] + lane)), sums[k], 0);
+                 f_min(softness, f_load(block->stiffness[k] + lane)), sums[k], 0, 1);
     }
     f_store(work->start[2][2] + lane, coupling);
 }

@@ -12,7 +12,7 @@
 // its time across a face. Cloth that misses its tolerance even then is being pulled apart.
 #define FASTEST_SOUND 3e4
 // The error to aim for, over the tolerance. Redoing a step jolts the cloth, so it is left room.
-#define AIM 0.66
+#define AIM 0.63
 #define URGENT 0.85
 // The overlap to allow in cloth that presses on cloth, over the thickness, and the shortest
 // substep worth spending on that.
@@ -25,7 +25,7 @@
 // A mend by the guard is left to the substeps if they would undo it no faster than this, in m/s.
 #define HARMLESS_SPEED 3.0
 // How long a peak in the error is remembered, in seconds.
-#define MEMORY 0.1
+#define MEMORY 0.05
 // A whole number of substeps may be shorter than asked for, and the cloth is then softened to
 // match, by up to this factor on the substep, so that its stiffness does not jump.
 #define MOST_SOFTENING 1.5

@@ -46,18 +46,18 @@ def new_record(
 
 def _rest_shape(mesh: Mesh, rest: object) -> tuple[Floats | None, Floats | None]:
     if rest is None:
-        return mesh.vertices, mesh.uv
+        return mesh.vertices, None
     if isinstance(rest, str):
         if rest != "uv":
             raise ValueError(f'rest must be a mesh, "uv" or None, not {rest!r}')
         if mesh.uv is None:
             raise ValueError('rest="uv" needs a mesh with uv, in metres; this one has none')
         places("uv", mesh.uv, None)
-        return None, mesh.uv
+        return None, None
     shape = as_mesh("rest", rest)
     if len(shape.vertices) != len(mesh.vertices) or not np.array_equal(shape.faces, mesh.faces):
         raise ValueError("rest must have the same faces and as many vertices as mesh")
-    return places("rest", shape.vertices, None), shape.uv if mesh.uv is None else mesh.uv
+    return places("rest", shape.vertices, None), shape.uv if mesh.uv is None else None
 
 
 def changed(record: ClothRecord, fabric: Fabric | Springs, pressure: object) -> ClothRecord:

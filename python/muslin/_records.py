@@ -13,7 +13,7 @@ from . import _core
 from ._checks import Floats, Indices, frozen
 from ._edges import grid_springs, torn_edges
 from .materials import Fabric, Springs, material_numbers
-from .mesh import Mesh, trusted_mesh
+from .mesh import Mesh, passing_uv, trusted_mesh
 from .welding import weld
 from .wind import Wind
 
@@ -50,12 +50,17 @@ class ClothRecord:
     rest: Floats | None
     """The rest vertices as given, or None where the uv are the pattern."""
     uv: Floats | None
+    """Those of the rest shape, where the given mesh has none."""
     fabric: Fabric | Springs
     self_collision: bool
     pressure: float
     faces: Indices
     parents: Indices
     """The vertex that each one after the given ones was torn from."""
+
+    @property
+    def corner_uv(self) -> Floats | None:
+        return self.given.uv if self.uv is None else self.uv
 
     @property
     def vertex_count(self) -> int:
@@ -76,7 +81,7 @@ class ClothRecord:
     def rest_corners(self) -> Floats:
         """(m,3,3)."""
         if self.rest is None:
-            return np.pad(np.asarray(self.uv), ((0, 0), (0, 0), (0, 1)))
+            return np.pad(np.asarray(self.corner_uv), ((0, 0), (0, 0), (0, 1)))
         return self.rest.take(self.given.faces, axis=0)
 
     @cached_property
@@ -107,7 +112,8 @@ class ClothRecord:
         numbers = material_numbers(self.fabric, self.self_collision)
         rest = None if self.rest is None else self.extended(self.rest)
         start = self.extended(self.given.vertices)
-        return numbers, start, self.faces, rest, self.uv, self.springs, index
+        uv = passing_uv(self.given) if self.uv is None else self.uv
+        return numbers, start, self.faces, rest, uv, self.springs, index
 
 
 # Pins and colliders are replaced at every step of a robot's loop, and tuples are quick to make.

@@ -77,7 +77,7 @@ class Cloth(Handle[ClothRecord]):
     @property
     def uv(self) -> Floats | None:
         """(m,3,2), or None."""
-        return self._record.uv
+        return self._record.corner_uv
 
     @property
     def normals(self) -> Floats:
@@ -94,7 +94,7 @@ class Cloth(Handle[ClothRecord]):
         """The shape that it rests in. For ``rest="uv"``, the mesh as it was added."""
         record = self._record
         vertices = record.given.vertices if record.rest is None else record.rest
-        return trusted_mesh(record.extended(vertices), record.faces, record.uv)
+        return trusted_mesh(record.extended(vertices), record.faces, record.corner_uv)
 
     @property
     def mass(self) -> float:

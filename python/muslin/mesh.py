@@ -163,6 +163,11 @@ class Mesh:
         return self.transformed(matrix)
 
 
+def passing_uv(mesh: Mesh) -> Floats | None:
+    """A mesh's uv, which it is not made to keep."""
+    return mesh._uv() if callable(mesh._uv) else mesh._uv
+
+
 def trusted_mesh(vertices: Floats, faces: Indices, uv: _LazyUv = None) -> Mesh:
     """A mesh that takes over contiguous arrays known to be valid, with no check or copy."""
     mesh = Mesh.__new__(Mesh)
