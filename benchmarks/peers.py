@@ -58,6 +58,7 @@ def _pybullet(side: int, substeps: int) -> Iterator[Swing]:
 def _mujoco(side: int, substeps: int) -> Iterator[Swing]:
     import mujoco
 
+    mujoco.set_mju_user_warning(lambda text: None)  # It would write a log file.
     cell = 1 / (side - 1)
     # Later releases have moved implicit elasticity to an integrator of its own.
     integrator = "discrete" if hasattr(mujoco.mjtIntegrator, "mjINT_DISCRETE") else "implicitfast"
@@ -98,8 +99,10 @@ def _newton(side: int, substeps: int) -> Iterator[Swing]:
     for vertex, place in enumerate(grid.vertices.tolist()):
         builder.add_particle(place, (0, 0, 0), 0 if vertex < side else MASS / side**2, radius=1e-3)
     sides = np.sort(grid.faces[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2), axis=1)
+    # It relaxes all springs at once, which blows up if they are much stiffer than this.
+    stiffest = 0.5 * MASS / side**2 * (substeps / FRAME) ** 2
     for a, b in np.unique(sides, axis=0).tolist():
-        builder.add_spring(a, b, ke=1e9 if b - a in (1, side) else 100, kd=0, control=0)
+        builder.add_spring(a, b, ke=stiffest if b - a in (1, side) else 100, kd=0, control=0)
     model = builder.finalize()
     model.particle_grid, model.particle_max_radius = None, 0  # No self-collision.
     solver = newton.solvers.SolverXPBD(model, iterations=1)
@@ -140,7 +143,7 @@ class Peer:
 PEERS = {
     "PyBullet": Peer("pybullet", _pybullet, 12, (4, 8, 12, 24)),
     "MuJoCo": Peer("mujoco", _mujoco, 2, (1, 2, 4)),
-    "Newton": Peer("newton", _newton, 200, (100, 200, 400)),
+    "Newton": Peer("newton", _newton, 180, (80, 120, 180, 300)),
 }
 
 

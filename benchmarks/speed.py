@@ -183,7 +183,9 @@ class Bench:
         try:
             run = conditions.play(build(threads=threads), clock)
             failures, best = tuple(judge(run)), run.frame_seconds
-            for _ in range(self.repeats - 1 if run.seconds < 10 else 0):
+            # A short run is more easily spoilt by whatever else the machine does.
+            repeats = self.repeats * (4 if run.seconds < 0.5 else 1) if run.seconds < 10 else 1
+            for _ in range(repeats - 1):
                 best = min(best, conditions.play(build(threads=threads), clock).frame_seconds)
         finally:
             _core.use_simd(usual)

@@ -3,7 +3,8 @@
     python benchmarks/survey.py [--limit SECONDS] [--list] [CASE ...]
 
 A CASE selects those whose names hold it. Each figure is the CPU time and the added peak memory of
-one call, on one thread, in a process of its own. The cases are ranked by the usual wait. "Growth"
+one call, on one thread, in a process of its own; that of a child process is left out of the
+memory. The cases are ranked by the usual wait. "Growth"
 is the last time over the one before: about 10 is linear, and a finer cloth, which needs shorter
 substeps too, grows by up to 32.
 """
@@ -59,6 +60,7 @@ def survey(name: str, limit: float) -> tuple[float, str]:
 
 
 def main() -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads spin, and would be timed.
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -210,7 +210,7 @@ GEOMETRY: dict[str, Case] = {
     "intersections": lambda n: partial(ms.intersections, ball(n), square(n, 0.01)),
     "TornEdge.inside": lambda n: partial(RAGGED.inside, points(n)[:, :2], SLANT),
     "TornEdge.mask": lambda n: partial(
-        RAGGED.mask, SLANT, (10 * side(n),) * 2, (-0.5, -0.5, 0.5, 0.5), 2
+        RAGGED.mask, SLANT, (10 * side(n),) * 2, (-0.5, -0.5, 0.5, 0.5), 0.005
     ),
     "TornEdge.apply": lambda n: partial(RAGGED.apply, square(n), SLANT),
 }

@@ -15,6 +15,8 @@
 #define MOST_FACES_PASSED 8.0
 #define SHORTEST_FOR_SPEED 2e-5
 
+enum { CHUNKS_PER_THREAD = 16 };
+
 typedef struct {
     Contact *contact;
     ChunkTask task;
@@ -36,6 +38,9 @@ static void run_chunks(void *context, int64_t first, int64_t last) {
 
 Status contact_in_chunks(Contact *contact, ChunkTask task, int argument, size_t count,
                          size_t size) {
+    // Each chunk keeps the most memory that it ever needed, so there should be few.
+    size_t most = CHUNKS_PER_THREAD * (size_t)contact->step.threads;
+    size *= (count / size + most) / most;
     size_t chunks = (count + size - 1) / size, known = contact->chunks.capacity;
     // Chunks past the count keep their memory for later.
     contact->chunks.count = known;

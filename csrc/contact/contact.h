@@ -27,6 +27,7 @@ typedef struct {
     bool listed;     // whether the pairs are of any use
     bool list_moves; // whether a collider moved while they were listed
     bool clear;      // whether the last search found nothing
+    bool hopeful;    // whether to try `unfolded_throughout` before making a new list
     bool surveyed;   // whether the crossings are known
     bool tangled;    // whether there are any
     bool touching;   // whether the last outer step had touches
@@ -116,7 +117,7 @@ typedef struct {
     int32_t patch[2];
 } PatchPair;
 
-// Work is cut into chunks of a fixed size, so results do not depend on the thread count.
+// What a range of the work found. Chunks are joined in order, so their number changes no result.
 typedef struct {
     Status status;
     Pairs pairs[PAIR_KINDS];
@@ -274,7 +275,7 @@ INLINE const Patch *any_patch(const Contact *contact, int32_t index, int32_t *fi
     return &obstacle->shape->surface.patches.at[index - obstacle->first_patch];
 }
 
-// Runs `task` on ranges of `size` items, each with an emptied chunk of its own.
+// Runs `task` on ranges of at least `size` items, each with an emptied chunk of its own.
 typedef Status (*ChunkTask)(Contact *contact, Chunk *chunk, size_t begin, size_t end, int argument);
 Status contact_in_chunks(Contact *contact, ChunkTask task, int argument, size_t count, size_t size);
 

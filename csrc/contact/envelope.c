@@ -80,6 +80,7 @@ static Status search_afresh(Contact *contact) {
     // Nobody knows yet where the colliders go in the next step.
     if (contact->any_moves)
         state->window = min_double(state->window, (1 - step->from) * step->dt);
+    state->hopeful = !contact->unsearched && is_lone_cloth(contact);
     state->age = 0, state->listed = true, state->list_moves = contact->any_moves;
     for (int32_t vertex = 0; vertex < cloth_vertices(contact); vertex++)
         contact->marks[vertex] |= STALE;
@@ -88,14 +89,15 @@ static Status search_afresh(Contact *contact) {
 
 Status envelope_renew(Contact *contact) {
     ContactState *state = &contact->state;
+    bool expired = !state->listed || state->age + contact->step.length > state->window * (1 + 1e-9);
     // Quick cloth never keeps to its forecast. While it meets nothing, one search a step will do.
-    contact->unsearched =
-        state->clear && state->surveyed && !state->tangled && steps_worth_listing(contact) < 2;
+    contact->unsearched = state->clear && state->surveyed && !state->tangled &&
+                          ((expired && state->hopeful) || steps_worth_listing(contact) < 2);
     if (contact->unsearched) {
         state->listed = false;
         return STATUS_OK;
     }
-    if (!state->listed || state->age + contact->step.length > state->window * (1 + 1e-9))
+    if (expired)
         return search_afresh(contact);
     // A list that came with a restored state is here before the colliders' trees are.
     for (size_t index = 0; index < contact->obstacles.count; index++)

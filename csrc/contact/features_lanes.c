@@ -5,7 +5,7 @@
 
 #include "contact/sieve.h"
 
-enum { VERTICES, EDGES, FACES, PATCH_PAIRS_PER_CHUNK = 64 };
+enum { VERTICES, EDGES, FACES, PATCH_PAIRS_PER_CHUNK = 64, MOST_WAITING = 512 };
 
 static int count_bits(const uint16_t masks[3]) {
     return __builtin_popcountll(masks[0] | (uint64_t)masks[1] << 16 | (uint64_t)masks[2] << 32);
@@ -154,38 +154,53 @@ INLINE Match *match_features(PairKind kind, const Contact *contact, int32_t patc
     return next;
 }
 
+// Most candidates are soon ruled out, so they wait here and never take up the chunk's memory.
+typedef struct {
+    Pair at[MOST_WAITING];
+    size_t count;
+} Candidates;
+
+// Two edges of the cloth are always named in the same order, so that friction finds them again.
+static Status keep_near(const Contact *contact, PairKind kind, Candidates *candidates,
+                        Pairs *found) {
+    const Sheets *sheets = contact->step.sheets;
+    Sieve sieve = {contact->near, contact->far, .sheets = contact->any_fine ? sheets : NULL};
+    size_t count =
+        KERNEL(sieve_pairs)(&sieve, kind, candidates->at, candidates->count, candidates->at);
+    candidates->count = 0;
+    TRY(ARRAY_RESERVE(*found, found->count + count));
+    for (size_t index = 0; index < count; index++) {
+        const int32_t *v = candidates->at[index].vertex;
+        if (!sheets->sewn.count || !search_sewn_together(sheets, v, first_side(kind), 4))
+            found->at[found->count++] = kind == EDGE_EDGE && v[2] > v[0]
+                                            ? (Pair){{v[2], v[3], v[0], v[1]}}
+                                            : candidates->at[index];
+    }
+    return STATUS_OK;
+}
+
 INLINE Status list_matches(PairKind kind, const Contact *contact, const Match *match,
-                           const Match *end, Pairs *found) {
-    TRY(ARRAY_RESERVE(*found, found->count + (size_t)(end - match) * BLOCK));
-    Pair *next = found->at + found->count;
+                           const Match *end, Candidates *candidates, Pairs *found) {
     for (; match < end; match++) {
+        if (candidates->count > MOST_WAITING - BLOCK)
+            TRY(keep_near(contact, kind, candidates, found));
         const FeatureBlock *theirs = &contact->work.features.at[match->block];
+        Pair *next = candidates->at + candidates->count;
         EACH_BIT(lane, match->hits) {
             for (int k = 0; k < 4; k++)
                 next->vertex[k] = k < first_side(kind) ? match->own[k]
                                                        : theirs->vertex[k - first_side(kind)][lane];
             next++;
         }
+        candidates->count = (size_t)(next - candidates->at);
     }
-    found->count = (size_t)(next - found->at);
     return STATUS_OK;
-}
-
-// Two edges of the cloth are always named in the same order, so that friction finds them again.
-static void tidy_pairs(const Sheets *sheets, PairKind kind, Pairs *pairs) {
-    size_t kept = 0;
-    for (size_t index = 0; index < pairs->count; index++) {
-        const int32_t *v = pairs->at[index].vertex;
-        if (!sheets->sewn.count || !search_sewn_together(sheets, v, first_side(kind), 4))
-            pairs->at[kept++] = kind == EDGE_EDGE && v[2] > v[0] ? (Pair){{v[2], v[3], v[0], v[1]}}
-                                                                 : pairs->at[index];
-    }
-    pairs->count = kept;
 }
 
 static Status search_chunk(Contact *contact, Chunk *chunk, size_t begin, size_t end, int unused) {
     (void)unused;
-    Pairs *by_vertex = &chunk->pairs[VERTEX_FACE], *by_edge = &chunk->pairs[EDGE_EDGE];
+    Candidates waiting[PAIR_KINDS];
+    waiting[VERTEX_FACE].count = waiting[EDGE_EDGE].count = 0;
     for (size_t index = begin; index < end; index++) {
         const int32_t *patches = contact->work.patch_pairs.at[index].patch;
         const PatchSweep *sweeps[2] = {&contact->work.sweeps.at[patches[0]],
@@ -196,17 +211,14 @@ static Status search_chunk(Contact *contact, Chunk *chunk, size_t begin, size_t 
         for (int side = 0; side <= (patches[0] != patches[1]); side++)
             next = match_features(VERTEX_FACE, contact, patches[side], patches[1 - side],
                                   offsets + side, next);
-        TRY(list_matches(VERTEX_FACE, contact, matches, next, by_vertex));
+        TRY(list_matches(VERTEX_FACE, contact, matches, next, &waiting[VERTEX_FACE],
+                         &chunk->pairs[VERTEX_FACE]));
         next = match_features(EDGE_EDGE, contact, patches[0], patches[1], offsets, matches);
-        TRY(list_matches(EDGE_EDGE, contact, matches, next, by_edge));
+        TRY(list_matches(EDGE_EDGE, contact, matches, next, &waiting[EDGE_EDGE],
+                         &chunk->pairs[EDGE_EDGE]));
     }
-    Sieve sieve = {contact->near, contact->far,
-                   .sheets = contact->any_fine ? contact->step.sheets : NULL};
-    for (PairKind kind = 0; kind < PAIR_KINDS; kind++) {
-        Pairs *found = &chunk->pairs[kind];
-        found->count = KERNEL(sieve_pairs)(&sieve, kind, found->at, found->count, found->at);
-        tidy_pairs(contact->step.sheets, kind, found);
-    }
+    for (PairKind kind = 0; kind < PAIR_KINDS; kind++)
+        TRY(keep_near(contact, kind, &waiting[kind], &chunk->pairs[kind]));
     return STATUS_OK;
 }
 

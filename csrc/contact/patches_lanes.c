@@ -155,14 +155,15 @@ static Status search_obstacle(Contact *contact, Chunk *chunk, int32_t patch,
 
 static Status search_range(Contact *contact, Chunk *chunk, size_t begin, size_t end,
                            int with_cloth) {
-    for (int32_t patch = (int32_t)begin; patch < (int32_t)end && with_cloth; patch++)
-        if (contact->work.active.at[patch])
+    for (int32_t patch = (int32_t)begin; patch < (int32_t)end; patch++) {
+        if (!contact->work.active.at[patch])
+            continue;
+        if (with_cloth)
             TRY(search_cloth(contact, chunk, patch));
-    for (size_t index = 0; index < contact->obstacles.count; index++)
-        for (int32_t patch = (int32_t)begin;
-             patch < (int32_t)end && contact->obstacles.at[index].shape; patch++)
-            if (contact->work.active.at[patch])
+        for (size_t index = 0; index < contact->obstacles.count; index++)
+            if (contact->obstacles.at[index].shape)
                 TRY(search_obstacle(contact, chunk, patch, &contact->obstacles.at[index]));
+    }
     return STATUS_OK;
 }
 

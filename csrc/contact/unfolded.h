@@ -6,5 +6,13 @@
 #include "contact/contact.h"
 #include "core/dispatch.h"
 
+// Whether there is one cloth, and no collider but planes.
+INLINE bool is_lone_cloth(const Contact *contact) {
+    bool alone = contact->step.sheets->layers.count == 1;
+    for (size_t index = 0; index < contact->obstacles.count; index++)
+        alone &= !contact->obstacles.at[index].shape;
+    return alone;
+}
+
 // Whether that holds all the way from `from` to `to`, and there is nothing else to search for.
 DECLARE_KERNEL(bool, unfolded_throughout, const Contact *contact);

@@ -77,9 +77,7 @@ static void look(void *context, int64_t begin, int64_t end) {
 }
 
 bool KERNEL(unfolded_throughout)(const Contact *contact) {
-    bool alone = contact->step.sheets->layers.count == 1;
-    for (size_t index = 0; index < contact->obstacles.count; index++)
-        alone &= !contact->obstacles.at[index].shape;
+    bool alone = is_lone_cloth(contact);
     if (!alone || !contact->step.sheets->layers.at->self_collision)
         return alone;
     View view = {.contact = contact};

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/pages.h"
+
 enum { CACHE_LINE = 64 };
 
 void *array_grown(void *items, size_t *capacity, size_t kept, size_t wanted, size_t item_size) {
@@ -14,8 +16,10 @@ void *array_grown(void *items, size_t *capacity, size_t kept, size_t wanted, siz
     if (room > (SIZE_MAX - CACHE_LINE) / item_size ||
         posix_memalign(&grown, CACHE_LINE, room * item_size + CACHE_LINE) != 0)
         return items;
-    if (items)
+    if (items) {
         memcpy(grown, items, kept * item_size);
+        discard_pages(items, *capacity * item_size);
+    }
     free(items);
     *capacity = room;
     return grown;

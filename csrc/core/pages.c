@@ -14,3 +14,14 @@ void prefer_large_pages(void *memory, size_t size) {
     (void)memory, (void)size;
 #endif
 }
+
+void discard_pages(void *memory, size_t size) {
+#ifdef __linux__
+    const size_t page = (size_t)64 << 10; // the largest that is usual
+    size_t skipped = -(uintptr_t)memory % page;
+    if (size >= skipped + page)
+        madvise((char *)memory + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+#else
+    (void)memory, (void)size;
+#endif
+}

@@ -53,8 +53,8 @@ static Status first_guess(Solver *solver) {
     for (size_t index = 0; index < solver->controls.pins.count; index++) {
         int32_t body = solver->model->sheets.cloth.at[solver->controls.pins.at[index].vertex];
         const Cloth *cloth = &solver->model->cloths.at[body];
-        double own =
-            vec_length(settings->gravity) * cloth->extent / (cloth->spacing * cloth->spacing);
+        double own = 0.75 * vec_length(settings->gravity) * cloth->extent /
+                     (cloth->spacing * cloth->spacing);
         solver->culprit = own > demand ? body : solver->culprit;
         demand = max_double(demand, own);
     }

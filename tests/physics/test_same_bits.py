@@ -65,7 +65,7 @@ def large_landing(threads):
     scene = ms.Scene(threads=threads)
     scene.add_plane()
     scene.add_collider(ms.sphere(0.3, 24).translated((0, 0, -0.28)))
-    for kind, side, height in (("grid", 110, 0.022), ("irregular", 60, 0.024)):
+    for kind, side, height in (("grid", 140, 0.022), ("irregular", 60, 0.024)):
         cloth = scene.add_cloth(sheet(kind, side, side, (1.5, 1.5)).translated((0, 0, height)))
         cloth.velocities = np.tile((0.1, 0, -0.7), (side * side, 1))
     for _ in range(3):
