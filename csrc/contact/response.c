@@ -147,7 +147,7 @@ static double keep_grip(Contact *contact, const TouchBlock *block, int lane, dou
     const Touch *touch = lane_touch(contact, block, lane);
     double length = contact->step.length;
     double overlap = -block->last_gap[lane];
-    bool pushed = block->pressed[lane] + block->preload[lane] > 0;
+    bool pushed = block->pressed[lane] > 0 || block->preload[lane] > 0;
     if (!pushed && overlap <= 0)
         return 0;
     VecF slip = vec_narrow(load_vector(block->anchor, lane));

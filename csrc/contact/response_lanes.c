@@ -93,8 +93,10 @@ INLINE void solve_press(Press *press, TouchBlock *block, int lane, int arity) {
     Floats3 normal = f_load3(block->normal, lane),
             slip = f_sub3(press->moved, f_load3(block->anchor, lane));
     Floats mobility = f_load(block->mobility + lane);
-    Floats push = f_max(f_max(-press->gap, f_all(0)) * f_load(block->gain + lane),
-                        (-press->gap - f_load(block->bottom + lane)) / mobility);
+    // A pinch's own force is never applied, as it is balanced. Easing off takes some of it back.
+    Floats push =
+        f_max(f_max(-press->gap * f_load(block->gain + lane), -f_load(block->preload + lane)),
+              (-press->gap - f_load(block->bottom + lane)) / mobility);
     slip = f_sub3(slip, f_scale3(normal, f_dot3(normal, slip)));
     Floats limit = f_load(block->friction + lane) * (push + f_load(block->preload + lane));
     // The friction for each metre of slip: enough to undo it all, or the most that can be had.

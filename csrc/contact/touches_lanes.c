@@ -16,8 +16,9 @@ typedef struct {
     Doubles3 normal;
     Doubles distance; // along the normal, at the start
     Doubles closest;  // the least distance to be expected
-    Longs slides;     // it moves by more than half its thickness
-    Longs flat;       // the pair spans a plane
+    Doubles3 travel;
+    Longs blocks; // it moves by over half its thickness, and the normal is in the way
+    Longs flat;   // the pair spans a plane
 } Meeting;
 
 // A pair that already touches is held where it touches. Any other is held where it is going to
@@ -59,18 +60,21 @@ INLINE Meeting foresee(PairKind kind, const Doubles3 start[4], const Doubles3 en
                   ~(now.inside & (Longs)(distance < core + 1.5 * thickness));
     Longs inside = now.inside | ahead;
     ahead |= ~now.inside & ~lands;
-    Meeting meeting = {.slides = (Longs)(speed > 0.25 * thickness * thickness),
-                       .flat = (Longs)(d_dot3(plane, plane) > 0.5)};
+    Meeting meeting = {.flat = (Longs)(d_dot3(plane, plane) > 0.5)};
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
         meeting.nearest.weight[k] = d_select(ahead, then.weight[k], now.weight[k]);
     meeting.nearest.inside = inside;
     meeting.normal = d_select3((Longs)(distance < COINCIDENT), plane,
                                d_unit(d_select3(ahead, then.gap, now.gap)));
-    meeting.distance = d_max(d_dot3(meeting.normal, weighted(meeting.nearest.weight, start)),
-                             d_min(distance, core + thickness));
-    Doubles linear =
-        d_min(meeting.distance, d_dot3(meeting.normal, weighted(meeting.nearest.weight, end)));
+    Doubles3 first = weighted(meeting.nearest.weight, start),
+             last = weighted(meeting.nearest.weight, end);
+    meeting.distance = d_max(d_dot3(meeting.normal, first), d_min(distance, core + thickness));
+    meeting.travel = d_sub3(last, first);
+    Doubles closing = -d_dot3(meeting.normal, meeting.travel);
+    meeting.blocks =
+        (Longs)(speed > 0.25 * thickness * thickness) & (Longs)(closing > 0.01 * thickness);
+    Doubles linear = d_min(meeting.distance, d_dot3(meeting.normal, last));
     Doubles sampled = d_min(distance, d_sqrt(d_dot3(then.gap, then.gap)));
     meeting.closest = d_select(meeting.nearest.inside | ~meeting.flat, linear, sampled);
     return meeting;
@@ -144,7 +148,8 @@ INLINE Status add_touches(PairKind kind, const Contact *contact, const Pairs *pa
             Vec normal = lane_vec(meeting.normal, lane);
             Touch *touch = &touches->at[touches->count];
             double distance = meeting.distance[lane];
-            if (kind == EDGE_EDGE && meeting.slides[lane] && creases_level(contact, pair, &normal))
+            if (meeting.blocks[lane] && creases_level(contact, kind, pair, weights,
+                                                      lane_vec(meeting.travel, lane), &normal))
                 distance = max_double(distance_along(contact, pair, weights, normal),
                                       min_double(distance, thickness[lane]));
             if (pair_exempt(contact, pair) ||

@@ -4,7 +4,7 @@
 #include "core/lanes_gather.h"
 #include "solver/stretch.h"
 
-// A rigid constraint is relaxed this many times too far, which those after it will partly undo.
+// A rigid thread is relaxed this many times too far, which those after it will partly undo.
 // At 4/3 the quickest ripples would grow, and sooner among triangles, which overlap more.
 #define OVERSHOOT 1.2F
 #define TRIANGLE_OVERSHOOT 1.1F
@@ -32,7 +32,7 @@ INLINE void set_gain(const Solver *solver, float *gain, float *give, Floats stif
     Floats scaled = stiffness * (squared / (1 - kept));
     // A relaxation leaves half its move undone by those after it, on average.
     float felt = (float)(solver->outer.felt_substep * solver->outer.felt_substep),
-          caution = (1 + felt / squared) / (2 * overshoot);
+          caution = (1 + felt / squared * (2 / overshoot - 1)) / 2;
     Floats inverse = 1.0F / (scaled * caution * f_max(mobility.actual, mobility.least) + 1.0F);
     f_store(gain, scaled * inverse);
     f_store(give, inverse);

@@ -130,6 +130,13 @@ static Item describe_face(const Model *model, int32_t face, int32_t slots[3], do
     return item;
 }
 
+// Relaxing in an order with the same handedness everywhere makes waves in the cloth's plane grow.
+// So springs are shuffled, and half the quads, picked by this hash, are mirrored.
+static uint32_t scrambled(uint32_t number) {
+    number *= 0x9E3779B1U;
+    return (number ^ number >> 15) * 0x85EBCA77U;
+}
+
 static void write_element(Model *model, int32_t face, int32_t place) {
     int32_t slots[3];
     double areas[3];
@@ -138,6 +145,13 @@ static void write_element(Model *model, int32_t face, int32_t place) {
     const Material *material = &cloth->material;
     MembraneBlock *block = &model->membrane.at[place / BLOCK];
     int lane = place % BLOCK;
+    BlockLabel *label = &model->membrane_schedule.labels.at[place / BLOCK];
+    if (item.quad && scrambled((uint32_t)model->sheets.surface.given_face.at[face] / 2) >> 31) {
+        int32_t second = item.vertex[1];
+        item.vertex[3] = item.vertex[3] == item.vertex[2] ? second : item.vertex[3];
+        item.vertex[1] = item.vertex[2], item.vertex[2] = second;
+        label->mirrored |= 1U << lane;
+    }
     RestFace rest = rest_face(model, face);
     Vec a = vec_sub(rest.corner[slots[1] & 3], rest.corner[slots[0] & 3]);
     Vec b = vec_sub(rest.corner[slots[2] & 3], rest.corner[slots[0] & 3]);
@@ -145,17 +159,18 @@ static void write_element(Model *model, int32_t face, int32_t place) {
     double map[4] = {b.y, a.x, item.quad ? 0 : -a.y, item.quad ? 0 : -b.x};
     double stiffness[3] = {material->stretch[0], material->stretch[1], material->shear};
     for (int k = 0; k < 4; k++) {
-        block->map[k][lane] = (float)(item.quad ? fabs(map[k] / twice_area) : map[k] / twice_area);
+        block->map[thread_row(*label, lane, k)][lane] =
+            (float)(item.quad ? fabs(map[k] / twice_area) : map[k] / twice_area);
         block->vertex[k][lane] = item.vertex[k];
     }
     for (int k = 0; k < 3; k++)
-        block->stiffness[k][lane] = (float)(min_double(stiffness[k], RIGID) * areas[k]);
+        block->stiffness[thread_row(*label, lane, k)][lane] =
+            (float)(min_double(stiffness[k], RIGID) * areas[k]);
     // A thin or tiny face can be far off in strain while its corners are hardly off at all.
     double plump = item.quad ? 1 : 8 * rest_height(&rest) / rest_longest(&rest);
     block->weight[lane] =
         (float)(min_double(plump, 1) * min_double(8 * rest_longest(&rest) / cloth->spacing, 1));
-
-    model->membrane_schedule.labels.at[place / BLOCK].idle &= item.idle;
+    label->idle &= item.idle;
 }
 
 // Idle lanes must name vertices of their own block, or two threads could write the same one.
@@ -202,7 +217,7 @@ static Status schedule_items(Schedule *schedule, Scratch *scratch, const int32_t
             const Item *item = &items[index];
             if (!label || label->count == BLOCK || label->cloth != item->cloth) {
                 TRY(ARRAY_PUSH(schedule->labels,
-                               (BlockLabel){item->cloth, 0, item->quad, item->idle}));
+                               (BlockLabel){item->cloth, 0, item->quad, item->idle, 0}));
                 label = &schedule->labels.at[schedule->labels.count - 1];
             }
             scratch->place.at[index] =
@@ -306,6 +321,17 @@ static Status list_springs(Model *model, const ClothInput *input, int32_t index,
     return STATUS_OK;
 }
 
+// Only among neighbours in the list, which keeps memory local.
+static void shuffle_items(Item *items, size_t count) {
+    enum { REACH = 256 };
+    for (size_t index = 0; index < count; index++) {
+        size_t left = count - index,
+               other = index + (scrambled((uint32_t)index) >> 8) % (left < REACH ? left : REACH);
+        Item held = items[index];
+        items[index] = items[other], items[other] = held;
+    }
+}
+
 static Status build_links(Model *model, const ModelInput *input, Scratch *scratch) {
     Schedule *schedule = &model->link_schedule;
     scratch->items.count = 0;
@@ -313,6 +339,7 @@ static Status build_links(Model *model, const ModelInput *input, Scratch *scratc
         TRY(input->cloths[index].material.is_springs != 0
                 ? list_springs(model, &input->cloths[index], index, scratch)
                 : list_sliver_sides(model, index, scratch));
+    shuffle_items(scratch->items.at, scratch->items.count);
     TRY(schedule_items(schedule, scratch, NULL, model_vertices(model)));
     TRY(ARRAY_ZEROS(model->links, schedule->labels.count));
     for (size_t index = 0; index < scratch->items.count; index++) {

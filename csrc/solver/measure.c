@@ -18,14 +18,15 @@ static double stretch_energy(const Solver *solver, const MembraneState *strains,
     const Model *model = solver->model;
     double twice = 0;
     for (size_t block = 0; block < model->membrane.count; block++) {
-        const Material *material =
-            &model->cloths.at[model->membrane_schedule.labels.at[block].cloth].material;
+        BlockLabel label = model->membrane_schedule.labels.at[block];
+        const Material *material = &model->cloths.at[label.cloth].material;
         const double given[3] = {material->stretch[0], material->stretch[1], material->shear};
         for (int k = 0; k < 3; k++)
             for (int lane = 0; lane < BLOCK && given[k] < RIGID; lane++) {
-                double strain = strains[block].strain[k][lane];
+                int row = thread_row(label, lane, k);
+                double strain = strains[block].strain[row][lane];
                 double square = strain * strain;
-                twice += model->membrane.at[block].stiffness[k][lane] *
+                twice += model->membrane.at[block].stiffness[row][lane] *
                          (k == 2 ? square / (1 + square) : square);
             }
     }

@@ -32,7 +32,9 @@ static void set_gains(Solver *solver, int64_t index, int lane, BlockLabel label)
     for (int k = 0; k < 3; k++)
         set_gain(solver, work->gain[k] + lane, work->give[k] + lane,
                  f_load(block->stiffness[k] + lane), sums[k], retention(solver, label.cloth),
-                 label.quad ? OVERSHOOT : TRIANGLE_OVERSHOOT);
+                 k == 2       ? 1
+                 : label.quad ? OVERSHOOT
+                              : TRIANGLE_OVERSHOOT);
     const double *bend = solver->model->cloths.at[label.cloth].material.bend;
     Floats softness = f_all((float)(BUCKLING * sqrt(bend[0] * bend[1])));
     float unused[LANES];

@@ -58,8 +58,14 @@ typedef struct {
 typedef struct {
     int32_t cloth, count;
     bool quad;
-    bool idle; // no lane has stiffness until a tear gives it some
+    bool idle;         // no lane has stiffness until a tear gives it some
+    uint16_t mirrored; // one bit for each quad whose first thread is its weft
 } BlockLabel;
+
+// Where in a block's rows a lane keeps its warp (0) or its weft (1). Other rows stay as they are.
+INLINE int thread_row(BlockLabel label, int lane, int k) {
+    return k < 2 ? k ^ (label.mirrored >> lane & 1) : k;
+}
 
 // Of a face that is half a quad: which of its sides lie along the threads.
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/lanes_gather.h"
 #include "solver/loads.h"
 #include "solver/stretch.h"
 
@@ -24,6 +25,13 @@
 #define SHORTEST_FOR_SEAMS 1.5e-5
 // A mend by the guard is left to the substeps if they would undo it no faster than this, in m/s.
 #define HARMLESS_SPEED 3.0
+// The peak error of a spinning sheet, over the square of how many faces its sides pass in a
+// substep.
+#define WHIRLING 0.25
+// Relaxation brakes cloth by as much as it turns in a substep. This is the most that it may, in
+// radians, and the shortest substep worth spending on that.
+#define MOST_TURN 0.0015
+#define SHORTEST_FOR_TURN 4.5e-4
 // How long a peak in the error is remembered, in seconds.
 #define MEMORY 0.05
 // A whole number of substeps may be shorter than asked for, and the cloth is then softened to
@@ -67,6 +75,36 @@ static Status first_guess(Solver *solver) {
                                                                      : STATUS_OK;
 }
 
+// Cloth that whirls is under a tension that can be foreseen. Learning of it from the error would
+// stiffen the cloth while it is stretched, which adds energy.
+static void foresee_whirling(Solver *solver) {
+    enum { SAMPLES = 16 };
+    const Model *model = solver->model;
+    State *state = &solver->state;
+    double demand = 0;
+    for (size_t index = 0; index < model->cloths.count; index++) {
+        const Cloth *cloth = &model->cloths.at[index];
+        Quad low = (Quad){0} + INFINITY, high = -low;
+        for (int32_t patch = cloth->first_patch; patch < cloth->end_patch;
+             patch += 1 + (cloth->end_patch - cloth->first_patch) / SAMPLES) {
+            Quad velocity =
+                QUAD(state->velocity.at[model->sheets.surface.patches.at[patch].corner[0][0]]);
+            low = quad_min(low, velocity), high = quad_max(high, velocity);
+        }
+        Quad range = high - low;
+        double speed = vec_length(vec(range[0], range[1], range[2]));
+        double rate = min_double(speed / (cloth->extent * MOST_TURN), 1 / SHORTEST_FOR_TURN);
+        demand = max_double(demand, AIM * solver->controls.settings.tolerance * rate * rate);
+        if (solver->controls.pins.count == 0)
+            demand =
+                max_double(demand, WHIRLING * speed * speed / (cloth->spacing * cloth->spacing));
+    }
+    state->demand = max_double(state->demand, demand);
+    double longest = sqrt(solver->controls.settings.tolerance * AIM / demand);
+    if (state->substep > 1.2 * longest)
+        state->substep = max_double(longest, shortest_substep(model));
+}
+
 static Status bending_limit(Solver *solver, double *longest) {
     for (size_t index = 0; index < solver->model->cloths.count; index++) {
         const Cloth *cloth = &solver->model->cloths.at[index];
@@ -94,6 +132,7 @@ Status pace_plan(Solver *solver, double dt, double longest) {
         gravity > solver->state.guessed_gravity)
         TRY(first_guess(solver));
     solver->state.guessed_pins = pins, solver->state.guessed_gravity = gravity;
+    foresee_whirling(solver);
     double fixed = solver->controls.settings.substeps, left = (1 - outer->to) * dt;
     double substep = fixed > 0 ? dt / fixed : solver->state.substep;
     double bendable = INFINITY;

@@ -30,8 +30,11 @@ void tear_discard(Solver *solver, const Model *model, size_t pins) {
 
 static float *stored_strain(const Solver *solver, int32_t face, int constraint) {
     int32_t place = solver->model->face_element.at[face];
-    return place < 0 ? NULL
-                     : &solver->state.membrane.at[place / BLOCK].strain[constraint][place % BLOCK];
+    if (place < 0)
+        return NULL;
+    BlockLabel label = solver->model->membrane_schedule.labels.at[place / BLOCK];
+    return &solver->state.membrane.at[place / BLOCK]
+                .strain[thread_row(label, place % BLOCK, constraint)][place % BLOCK];
 }
 
 static void part_side(Solver *solver, int32_t side) {
@@ -246,20 +249,24 @@ static Status list_overloads(Solver *solver) {
         bool rigid = max_double(material->stretch[0], material->stretch[1]) >= RIGID;
         if (solver->state.time - solver->state.primed_at < (rigid ? 16 : 4) * material->damping)
             continue;
-        for (int thread = 0; thread < 2 && !label.idle; thread++) {
-            float limit =
+        float limits[2];
+        for (int thread = 0; thread < 2; thread++)
+            limits[thread] =
                 (float)(material->strength[thread] / min_double(material->stretch[thread], RIGID));
-            const float *strains = solver->state.membrane.at[index].strain[thread];
+        for (int row = 0; row < 2 && !label.idle; row++) {
+            const float *strains = solver->state.membrane.at[index].strain[row];
             const MembraneBlock *block = &model->membrane.at[index];
             int over = 0;
             for (int lane = 0; lane < BLOCK; lane++)
-                over |= strains[lane] > limit;
-            for (int lane = 0; over && lane < label.count; lane++)
-                if (strains[lane] > limit && block->stiffness[thread][lane] > 0 &&
+                over |= strains[lane] > min_float(limits[0], limits[1]);
+            for (int lane = 0; over && lane < label.count; lane++) {
+                int thread = thread_row(label, lane, row);
+                if (strains[lane] > limits[thread] && block->stiffness[row][lane] > 0 &&
                     block->weight[lane] > 0.5F)
-                    TRY(ARRAY_PUSH(
-                        solver->work.overloads,
-                        (Overload){strains[lane] / limit, (int32_t)index * BLOCK + lane, thread}));
+                    TRY(ARRAY_PUSH(solver->work.overloads,
+                                   (Overload){strains[lane] / limits[thread],
+                                              (int32_t)index * BLOCK + lane, thread}));
+            }
         }
     }
     return STATUS_OK;

@@ -212,3 +212,12 @@ def test_stiff_cloth_does_not_fall_asleep_while_it_rings():
     advance(scene, 10, dt=1 / 120)
     assert scene.stats.substeps == 0
     assert -pin.force[2] == pytest.approx(cloth.mass * GRAVITY, rel=0.003)
+
+
+@pytest.mark.parametrize("fabric", ["nylon", scenes.STIFF, ms.Springs()], ids=str)
+def test_ripples_in_the_plane_of_a_grid_die_away_however_few_the_substeps(fabric):
+    scene, mesh = in_orbit(substeps=8), ms.grid(48, 48)
+    cloth = scene.add_cloth(mesh, fabric, self_collision=False)
+    cloth.velocities = np.random.default_rng(0).normal(size=(48 * 48, 3)) * (1e-3, 1e-3, 0)
+    advance(scene, 3)
+    assert fastest(cloth) < 1e-3
