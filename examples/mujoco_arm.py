@@ -147,7 +147,7 @@ def carry_towel() -> Outcome:
 
         if data.time > UNPEGGED:
             pegs.release()
-        squeeze = np.linalg.norm(pads[0].collider.force)
+        squeeze = pads[0].collider.force @ pads[0].pose[:3, 1]
         rows.append([data.time, data.sensor("wrist").data[2], squeeze, *in_hand()])
         if step % 10 == 0:
             recording.append(scene)

@@ -8,16 +8,22 @@
 //    by whichever of two neighbouring corners is obtuse. It is soft in twist, which keeps a
 //    fold across its diagonal wide enough not to look serrated.
 //  - A triangle, whose sides do not, is soft in slight compression, of a thread or a diagonal.
+//  - So are a quad's threads, unless the fabric is one whose threads cannot change length.
 #pragma once
 
 #include "solver/constraint.h"
 
 // Cloth buckles between the vertices rather than bear compression. Over this much of it, a
-// triangle's stiffness is BUCKLING times the bend stiffness over its area.
+// face's stiffness is BUCKLING times the bend stiffness over its area.
 #define SLACK 0.1F
 // The shear that a triangle is spared, for each unit of compression in a thread.
 #define RELIEF 0.5F
 #define BUCKLING 100.0
+// A quad's sides lock less than a triangle's threads do, and so can be this much firmer.
+#define QUAD_FIRMNESS 30.0F
+// However coarse, they are this stiff over the density, in m^2/s^2, or friction would keep them
+// short.
+#define QUAD_LEAST_FIRMNESS 200.0
 // A fold across a quad's diagonal may close the corners of its faces only to this cosine.
 #define MOST_FOLDED 0.45F
 
@@ -108,14 +114,14 @@ INLINE Floats thread_strain(const Element *element, const MembraneBlock *block, 
 
 // The strain that the stiff part of a constraint bears.
 INLINE Floats element_strain(const Element *element, const MembraneBlock *block, int k, int lane,
-                             bool quad) {
+                             bool quad, bool slackens) {
     Floats strain = k == 2 ? shear_strain(element_skew(element, quad))
                            : thread_strain(element, block, k, lane, quad);
-    Floats borne = k == 2 ? (quad ? f_max(strain, f_all(0))
-                                  : unslackened(strain, (Floats[]){element->length[0] - 1.0F,
-                                                                   element->length[1] - 1.0F}))
-                   : quad ? strain
-                          : strain - slack_part(strain);
+    Floats borne = k == 2     ? (quad ? f_max(strain, f_all(0))
+                                      : unslackened(strain, (Floats[]){element->length[0] - 1.0F,
+                                                                       element->length[1] - 1.0F}))
+                   : slackens ? strain - slack_part(strain)
+                              : strain;
     return f_where(f_load(block->stiffness[k] + lane) > 0.0F, borne);
 }
 
@@ -133,18 +139,18 @@ INLINE Floats relax_part(Place at, int k, Floats strain, bool slackens) {
     Floats pull = relax(slackens ? strain - slack : strain, at.state->strain[k] + at.lane,
                         f_load(at.work->gain[k] + at.lane), f_load(at.work->give[k] + at.lane),
                         at.kept, at.evens);
-    return slackens ? pull + at.softly * f_load(at.work->start[2][k] + at.lane) * slack : pull;
+    return slackens ? pull + at.softly * f_load(at.work->slack_gain[k] + at.lane) * slack : pull;
 }
 
-INLINE void element_solve(Element *element, Place at, bool quad) {
+INLINE void element_solve(Element *element, Place at, bool quad, bool slackens) {
     const Floats *length = element->length, *cosine = element->cosine;
     Floats strain[2] = {thread_strain(element, at.block, 0, at.lane, quad),
                         thread_strain(element, at.block, 1, at.lane, quad)};
     Floats scale[2] = {map_of(at.block, 0, at.lane), map_of(at.block, 1, at.lane)};
     Floats coupling =
         quad ? element->corner[0].w * scale[0] * scale[1] : f_load(at.work->start[2][2] + at.lane);
-    Floats pull[2] = {relax_part(at, 0, strain[0], !quad)};
-    pull[1] = relax_part(at, 1, strain[1] - coupling * cosine[0] * pull[0], !quad);
+    Floats pull[2] = {relax_part(at, 0, strain[0], slackens)};
+    pull[1] = relax_part(at, 1, strain[1] - coupling * cosine[0] * pull[0], slackens);
     // Short threads turn more for the same push, which would overshoot.
     Floats shortest = f_min(f_min(strain[0], strain[1]), f_all(0)) + 1.0F;
     Floats skew[2] = {0}, reach = shortest * shortest,

@@ -8,6 +8,11 @@ static float retention(const Solver *solver, int32_t cloth) {
     return (float)min_double(damping / (damping + solver->outer.substep), 0.99999);
 }
 
+static bool slackens(const Solver *solver, BlockLabel label) {
+    const double *stretch = solver->model->cloths.at[label.cloth].material.stretch;
+    return !label.quad || max_double(stretch[0], stretch[1]) < RIGID;
+}
+
 static void set_gains(Solver *solver, int64_t index, int lane, BlockLabel label) {
     const MembraneBlock *block = &solver->model->membrane.at[index];
     MembraneWork *work = &solver->work.membrane.at[index];
@@ -35,24 +40,28 @@ static void set_gains(Solver *solver, int64_t index, int lane, BlockLabel label)
                  k == 2       ? 1
                  : label.quad ? OVERSHOOT
                               : TRIANGLE_OVERSHOOT);
-    const double *bend = solver->model->cloths.at[label.cloth].material.bend;
-    Floats softness = f_all((float)(BUCKLING * sqrt(bend[0] * bend[1])));
+    const Material *material = &solver->model->cloths.at[label.cloth].material;
+    Floats softness = f_all((float)(BUCKLING * sqrt(material->bend[0] * material->bend[1])));
     float unused[LANES];
-    if (label.quad) {
+    for (int k = 0; k < 2 && slackens(solver, label); k++) {
+        Floats stiffness = f_load(block->stiffness[k] + lane), soft = softness;
+        if (label.quad)
+            soft = f_max(soft * QUAD_FIRMNESS,
+                         stiffness * (float)(QUAD_LEAST_FIRMNESS * material->density /
+                                             material->stretch[k]));
+        set_gain(solver, work->slack_gain[k] + lane, unused, f_min(soft, stiffness), sums[k], 0, 1);
+    }
+    if (label.quad)
         set_gain(solver, work->twist_gain + lane, unused,
                  f_min(softness, f_load(block->stiffness[2] + lane)),
                  add_mobility(sums[2], sums[2], f_all(3)), 0, 1);
-        return;
-    }
-    for (int k = 0; k < 2; k++) {
-        set_gain(solver, work->start[2][k] + lane, unused,
-                 f_min(softness, f_load(block->stiffness[k] + lane)), sums[k], 0, 1);
-    }
-    f_store(work->start[2][2] + lane, coupling);
+    else
+        f_store(work->start[2][2] + lane, coupling);
 }
 
 INLINE void begin_block(Solver *solver, int64_t index, bool quad) {
     const MembraneBlock *block = &solver->model->membrane.at[index];
+    bool slack = slackens(solver, solver->model->membrane_schedule.labels.at[index]);
     for (int lane = 0; lane < BLOCK; lane += LANES) {
         Element element;
 #pragma GCC unroll 3
@@ -71,7 +80,7 @@ INLINE void begin_block(Solver *solver, int64_t index, bool quad) {
         element_normalise(&element, quad);
         for (int k = 0; k < 3; k++)
             f_store(solver->work.membrane_state.at[index].strain[k] + lane,
-                    element_strain(&element, block, k, lane, quad));
+                    element_strain(&element, block, k, lane, quad, slack));
     }
 }
 
@@ -92,7 +101,7 @@ void KERNEL(membrane_begin)(void *sweep, int64_t begin, int64_t end) {
 }
 
 // Idle lanes repeat the vertices of their block's first, so the stores go backwards.
-INLINE void relax_strip(Place first, VecF *shift, int blocks, bool quad, bool evens) {
+INLINE void relax_strip(Place first, VecF *shift, int blocks, bool quad, bool slack, bool evens) {
     Element elements[STRIP * PER_BLOCK];
     unsigned count = (unsigned)blocks * PER_BLOCK;
 #pragma GCC unroll 1
@@ -112,7 +121,7 @@ INLINE void relax_strip(Place first, VecF *shift, int blocks, bool quad, bool ev
                       (Place){first.block + v / PER_BLOCK, first.work + v / PER_BLOCK,
                               first.state + v / PER_BLOCK, (int)(v % PER_BLOCK) * LANES, first.kept,
                               first.softly, evens},
-                      quad);
+                      quad, slack);
 #pragma GCC unroll 1
     for (unsigned v = count; v-- > 0;)
         element_scatter(&elements[v], first.block + v / PER_BLOCK, shift,
@@ -141,17 +150,21 @@ void KERNEL(membrane_relax)(void *context, int64_t begin, int64_t end) {
                        sweep->pass == FIRST_PASS,
                        false};
         VecF *shift = solver->work.shift.at;
-        if (sweep->pass == EVENING_PASS)
-            label.quad ? relax_strip(first, shift, blocks, true, true)
-                       : relax_strip(first, shift, blocks, false, true);
+        // The usual kinds get code of their own.
+        if (sweep->pass == EVENING_PASS && label.quad)
+            relax_strip(first, shift, blocks, true, slackens(solver, label), true);
+        else if (!label.quad)
+            relax_strip(first, shift, blocks, false, true, sweep->pass == EVENING_PASS);
+        else if (slackens(solver, label))
+            relax_strip(first, shift, blocks, true, true, false);
         else
-            label.quad ? relax_strip(first, shift, blocks, true, false)
-                       : relax_strip(first, shift, blocks, false, false);
+            relax_strip(first, shift, blocks, true, false, false);
     }
 }
 
 INLINE void measure_block(const Solver *solver, int64_t index, bool quad) {
     const MembraneBlock *block = &solver->model->membrane.at[index];
+    bool slack = slackens(solver, solver->model->membrane_schedule.labels.at[index]);
     for (int lane = 0; lane < BLOCK; lane += LANES) {
         Element element;
         element_locate(&element, block, lane, quad);
@@ -161,7 +174,7 @@ INLINE void measure_block(const Solver *solver, int64_t index, bool quad) {
         Floats error = {0};
 #pragma GCC unroll 3
         for (int k = 0; k < 3; k++) {
-            Floats off = f_abs(element_strain(&element, block, k, lane, quad) -
+            Floats off = f_abs(element_strain(&element, block, k, lane, quad, slack) -
                                f_load(solver->work.membrane_state.at[index].strain[k] + lane));
             // The shear angle is twice the shear strain.
             error = f_max(error, f_where(f_load(block->stiffness[k] + lane) > 0.0F,

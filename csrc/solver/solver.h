@@ -82,10 +82,11 @@ typedef struct {
 
 typedef struct {
     // The threads at the start of the outer step. A triangle has two, and keeps in place of the
-    // third the gains of its slack warp and weft, and how much each of those moves the other.
+    // third how much its warp moves its weft.
     _Alignas(64) float start[3][3][BLOCK];
     float gain[3][BLOCK], give[3][BLOCK];
     float twist_gain[BLOCK]; // of a quad
+    float slack_gain[2][BLOCK];
 } MembraneWork;
 
 typedef struct {

@@ -144,3 +144,10 @@ def test_the_drape_coefficient_rises_from_satin_to_denim_to_canvas(kind):
 def test_the_drape_coefficient_does_not_depend_on_the_mesh(fabric):
     regular, irregular = (drape_coefficient(fabric, kind) for kind in ("regular", "irregular"))
     assert regular == pytest.approx(irregular, abs=3)
+
+
+@pytest.mark.parametrize("folding", experiments.FOLDING)
+def test_folds_do_not_follow_the_mesh(folding):
+    grid, *others = (experiments.FOLDING[folding](kind, 33).mesh for kind in experiments.MESH_KINDS)
+    for other in others:
+        assert experiments.mean_distance(grid, other) < 0.015, "of a sheet 0.5 m wide"
