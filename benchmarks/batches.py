@@ -92,10 +92,17 @@ def _swing_for_a_while(threads: int | None, together: Barrier) -> None:
 
 def _two_processes(threads: int | None) -> float:
     together = multiprocessing.Barrier(3)
-    for _ in range(2):
-        multiprocessing.Process(target=_swing_for_a_while, args=(threads, together)).start()
+    workers = [
+        multiprocessing.Process(target=_swing_for_a_while, args=(threads, together))
+        for _ in range(2)
+    ]
+    for worker in workers:
+        worker.start()
     together.wait()
-    return timeit.timeit(together.wait, number=1)
+    seconds = timeit.timeit(together.wait, number=1)
+    for worker in workers:
+        worker.join()
+    return seconds
 
 
 def busy() -> None:

@@ -210,6 +210,13 @@ INLINE Doubles4 d_gather4(const Vec *items, const int32_t *index, ptrdiff_t stri
     for (uint32_t bit##_left = (mask), bit; bit##_left && ((bit) = __builtin_ctz(bit##_left), 1);  \
          bit##_left &= bit##_left - 1)
 
+// In an order that does not depend on the width.
+INLINE double block_sum(const float row[BLOCK]) {
+    const Quad *fours = (const Quad *)row;
+    Quad sum = (fours[0] + fours[1]) + (fours[2] + fours[3]);
+    return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+}
+
 // Three consecutive rows of a block, from one lane on.
 INLINE Floats3 f_load3(const float rows[3][BLOCK], int lane) {
     return (Floats3){f_load(rows[0] + lane), f_load(rows[1] + lane), f_load(rows[2] + lane)};

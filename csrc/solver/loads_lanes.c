@@ -283,19 +283,17 @@ Status KERNEL(loads_bending_energy)(Solver *solver, double *energy) {
     TRY(solver_size_work(solver));
     Loads loads = {.solver = solver, solver->state.position.at};
     on_patches(&loads, measure_faces);
-    double sums[BLOCK] = {0};
-    int64_t patches = (int64_t)solver->model->hinges.count;
-    for (int64_t index = 0; index < patches; index++)
+    *energy = 0;
+    for (int64_t index = 0; index < (int64_t)solver->model->hinges.count; index++) {
+        float twice[BLOCK];
         for (int lane = 0; lane < BLOCK; lane += LANES) {
             Floats angles[3];
             fold_angles(solver, index, lane, angles);
             Floats3 bend = face_bends(solver, index, lane, angles);
-            Floats twice = f_dot3(bend, moments_of(&solver->model->hinges.at[index], lane, bend));
-            for (int own = 0; own < LANES; own++)
-                sums[lane + own] += twice[own];
+            f_store(twice + lane,
+                    f_dot3(bend, moments_of(&solver->model->hinges.at[index], lane, bend)));
         }
-    *energy = 0;
-    for (int lane = 0; lane < BLOCK; lane++)
-        *energy += sums[lane] / 2;
+        *energy += block_sum(twice) / 2;
+    }
     return STATUS_OK;
 }

@@ -1,5 +1,6 @@
 #include "solver/measure.h"
 
+#include "core/lanes_gather.h"
 #include "solver/loads.h"
 #include "solver/rest.h"
 #include "solver/stretch.h"
@@ -21,14 +22,21 @@ static double stretch_energy(const Solver *solver, const MembraneState *strains,
         BlockLabel label = model->membrane_schedule.labels.at[block];
         const Material *material = &model->cloths.at[label.cloth].material;
         const double given[3] = {material->stretch[0], material->stretch[1], material->shear};
-        for (int k = 0; k < 3; k++)
-            for (int lane = 0; lane < BLOCK && given[k] < RIGID; lane++) {
-                int row = thread_row(label, lane, k);
-                double strain = strains[block].strain[row][lane];
-                double square = strain * strain;
-                twice += model->membrane.at[block].stiffness[row][lane] *
-                         (k == 2 ? square / (1 + square) : square);
+        for (int row = 0; row < 3; row++) {
+            // A mirrored quad keeps its threads in each other's rows.
+            uint32_t counted = (given[row] < RIGID ? 0xFFFFU ^ label.mirrored : 0) |
+                               (given[row < 2 ? 1 - row : row] < RIGID ? label.mirrored : 0);
+            if (!counted)
+                continue;
+            float terms[BLOCK];
+            for (int lane = 0; lane < BLOCK; lane++) {
+                float square = strains[block].strain[row][lane] * strains[block].strain[row][lane];
+                terms[lane] = model->membrane.at[block].stiffness[row][lane] * square /
+                              (row == 2 ? 1 + square : 1);
             }
+            EACH_BIT(lane, 0xFFFFU ^ counted) { terms[lane] = 0; }
+            twice += block_sum(terms);
+        }
     }
     for (size_t link = 0; link < solver->state.link_stretch.count; link++) {
         double stiffness =
