@@ -165,16 +165,15 @@ static Status keep_near(const Contact *contact, PairKind kind, Candidates *candi
                         Pairs *found) {
     const Sheets *sheets = contact->step.sheets;
     Sieve sieve = {contact->near, contact->far, .sheets = contact->any_fine ? sheets : NULL};
-    size_t count =
-        KERNEL(sieve_pairs)(&sieve, kind, candidates->at, candidates->count, candidates->at);
+    TRY(ARRAY_RESERVE(*found, found->count + candidates->count));
+    Pair *near = found->at + found->count;
+    size_t count = KERNEL(sieve_pairs)(&sieve, kind, candidates->at, candidates->count, near);
     candidates->count = 0;
-    TRY(ARRAY_RESERVE(*found, found->count + count));
     for (size_t index = 0; index < count; index++) {
-        const int32_t *v = candidates->at[index].vertex;
+        const int32_t *v = near[index].vertex;
         if (!sheets->sewn.count || !search_sewn_together(sheets, v, first_side(kind), 4))
-            found->at[found->count++] = kind == EDGE_EDGE && v[2] > v[0]
-                                            ? (Pair){{v[2], v[3], v[0], v[1]}}
-                                            : candidates->at[index];
+            found->at[found->count++] =
+                kind == EDGE_EDGE && v[2] > v[0] ? (Pair){{v[2], v[3], v[0], v[1]}} : near[index];
     }
     return STATUS_OK;
 }

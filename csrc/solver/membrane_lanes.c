@@ -147,7 +147,7 @@ void KERNEL(membrane_relax)(void *context, int64_t begin, int64_t end) {
                        solver->work.membrane_state.at + index,
                        0,
                        sweep->pass == FIRST_PASS ? retention(solver, label.cloth) : 1,
-                       sweep->pass == FIRST_PASS,
+                       sweep->pass == FIRST_PASS ? 1.0F : 0.0F,
                        false};
         VecF *shift = solver->work.shift.at;
         // The usual kinds get code of their own.

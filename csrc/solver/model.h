@@ -64,7 +64,7 @@ typedef struct {
 
 // Where in a block's rows a lane keeps its warp (0) or its weft (1). Other rows stay as they are.
 INLINE int thread_row(BlockLabel label, int lane, int k) {
-    return k < 2 ? k ^ (label.mirrored >> lane & 1) : k;
+    return k < 2 && label.mirrored >> lane & 1 ? 1 - k : k;
 }
 
 // Of a face that is half a quad: which of its sides lie along the threads.

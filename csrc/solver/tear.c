@@ -183,14 +183,13 @@ Status tear_edges(Solver *solver, const int32_t *ends, int32_t count) {
     return finish_tearing(solver);
 }
 
-// A face's tension over its strength, in the worse of its two threads.
-static double face_load(const Solver *solver, int32_t face, int thread) {
+// The tension of a face's warp or weft, over its strength.
+static double face_load(const Solver *solver, int32_t face, bool weft) {
     const Material *material = &face_cloth(solver->model, face)->material;
-    const float *strain =
-        stored_strain(solver, elements_carrier(solver->model, face, thread), thread);
-    return strain
-               ? *strain * min_double(material->stretch[thread], RIGID) / material->strength[thread]
-               : 0;
+    const float *strain = stored_strain(solver, elements_carrier(solver->model, face, weft), weft);
+    double stiffness = weft ? material->stretch[1] : material->stretch[0];
+    double strength = weft ? material->strength[1] : material->strength[0];
+    return strain ? *strain * min_double(stiffness, RIGID) / strength : 0;
 }
 
 typedef struct {
@@ -260,7 +259,7 @@ static Status list_overloads(Solver *solver) {
             for (int lane = 0; lane < BLOCK; lane++)
                 over |= strains[lane] > min_float(limits[0], limits[1]);
             for (int lane = 0; over && lane < label.count; lane++) {
-                int thread = thread_row(label, lane, row);
+                bool thread = thread_row(label, lane, row) == 1;
                 if (strains[lane] > limits[thread] && block->stiffness[row][lane] > 0 &&
                     block->weight[lane] > 0.5F)
                     TRY(ARRAY_PUSH(solver->work.overloads,
